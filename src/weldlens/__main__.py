@@ -1,0 +1,3 @@
+from weldlens.cli.main import app
+
+app(prog_name="weldlens")

@@ -1,0 +1,81 @@
+"""What the user's options and the model add to what a file says of itself."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.indication import Detector
+from weldlens.core.scan import MODALITIES, Axis, Modality, Scan, as_modality
+
+if TYPE_CHECKING:
+    from weldlens.core.card import ModelCard
+
+
+def check_positive(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not 0 < value < math.inf:
+            raise WeldlensError(f"--{name.replace('_', '-')} is {value}; it must be above 0.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    modality: Modality | None = None
+    pixel_size_mm: float | None = None
+    thickness_mm: float | None = None
+    card: "ModelCard | None" = None
+
+    @classmethod
+    def of(
+        cls,
+        modality: str | None,
+        *,
+        pixel_size: float | None = None,
+        thickness: float | None = None,
+        card: "ModelCard | None" = None,
+    ) -> "Settings":
+        check_positive(pixel_size=pixel_size, thickness=thickness)
+        chosen = None if modality is None else as_modality(modality)
+        if card and chosen not in (None, card.modality):
+            raise WeldlensError(f"--modality is {chosen}, but the model is for {card.modality}.")
+        return cls(card.modality if card else chosen, pixel_size, thickness, card)
+
+    def apply(self, scan: Scan, path: Path) -> Scan:
+        """A file's own modality stands; an option's scale and thickness replace the file's."""
+        modality = scan.modality or self.modality
+        if modality is None:
+            raise WeldlensError(
+                f"{path.name}: does not say how it was taken. "
+                f"Give --modality ({', '.join(MODALITIES)})."
+            )
+        if self.card and modality != self.card.modality:
+            raise WeldlensError(
+                f"{path.name}: is a {modality} scan, but the model is for {self.card.modality}."
+            )
+        scan = replace(scan, modality=modality, thickness_mm=self.thickness_mm or scan.thickness_mm)
+        if modality != "rt" and scan.rows and scan.rows.unit == "mm":
+            # A picture's resolution tag says nothing of time, or of where the probe was.
+            scan = replace(scan, rows=None, columns=None, scale_source=None)
+        if self.pixel_size_mm and scan.scale_source != "encoder":
+            return _scaled(scan, self.pixel_size_mm, "--pixel-size")
+        if scan.columns is None and self.card and self.card.pixel_size_mm:
+            return _scaled(scan, self.card.pixel_size_mm, "the model's training scans")
+        return scan
+
+
+def _scaled(scan: Scan, size_mm: float, source: str) -> Scan:
+    axis = Axis.of_pixels(size_mm)
+    rows = axis if scan.modality == "rt" else scan.rows
+    return replace(scan, rows=rows, columns=axis, scale_source=source)
+
+
+def load_detector(model: str | Path | None) -> tuple[Detector, "ModelCard | None"]:
+    if model is None:
+        from weldlens.detect.threshold import ThresholdDetector
+
+        return ThresholdDetector(), None
+    from weldlens.detect.bundle import load_model
+
+    detector = load_model(Path(model))
+    return detector, detector.card

@@ -1,0 +1,131 @@
+"""Each command's result, as text for a person."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from weldlens.cli.console import Result, printable
+
+_console = Console(markup=False, highlight=False, emoji=False)
+if not _console.is_terminal:
+    _console.width = 160
+
+
+def _line(text: str, style: str | None = None) -> None:
+    # A legacy Windows code page has no µ or –, and the user's names may be in any script.
+    encoded = printable(text).encode(_console.encoding, "replace").decode(_console.encoding)
+    _console.print(encoded, style=style, soft_wrap=True)
+
+
+def _cell(value: Any, digits: int) -> Text:
+    text = (
+        "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+    )
+    return Text(printable(text).encode(_console.encoding, "replace").decode(_console.encoding))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], digits: int = 3) -> None:
+    """Columns that are empty throughout are dropped."""
+    rows = list(rows)
+    kept = [i for i in range(len(header)) if any(row[i] is not None for row in rows)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for index in kept:
+        is_text = any(isinstance(row[index], str) for row in rows)
+        table.add_column(header[index], justify="left" if is_text else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(_cell(row[index], digits) for index in kept))
+    _console.print(table)
+
+
+def inspect(result: Result) -> None:
+    for scan in result["scans"]:
+        _scan(scan)
+    scans = result["scans"]
+    found = sum(k["class"] != "geometry" for scan in scans for k in scan["indications"])
+    unassessed = sum(not scan["assessed"] for scan in scans)
+    if scans:
+        _line(
+            f"\nScans: {len(scans)}, not assessed: {unassessed}, indications proposed: {found}. "
+            "An inspector gives the disposition."
+        )
+    if result["skipped"]:
+        names = ", ".join(Path(name).name for name in result["skipped"][:3])
+        _line(f"Files passed over as not being scans: {len(result['skipped'])} (such as {names}).")
+
+
+demo = inspect
+
+
+def _scan(scan: Result) -> None:
+    found = scan["indications"]
+    state = "" if found else ": no indications" if scan["assessed"] else ""
+    _line(f"{scan['file']} / {scan['name']} ({scan['modality']}){state}", "bold")
+    for reason in scan["reasons"]:
+        _line(f"  NOT ASSESSED. {reason}", "yellow")
+    if wall := scan["calibration"].get("wall_mm"):
+        _line(f"  Measured wall: {wall:.1f} mm")
+    for gap in scan["uninspected"]:
+        place = f"columns {gap['box'][0]} to {gap['box'][2]}"
+        if gap["from_mm"] is not None:
+            place = f"{gap['from_mm']:.1f} to {gap['to_mm']:.1f} mm"
+        _line(f"  Not inspected: {place} ({gap['reason']})", "yellow")
+    if found:
+        scaled = scan["axes"]["columns"] is not None
+        unit = "mm" if scaled else "px"
+        _table(
+            ("#", "class", "score", f"at {unit}", f"length {unit}", "depth mm", "peak %", "note"),
+            (
+                (
+                    *(k["number"], k["class"], f"{k['score']:.2f}"),
+                    *(
+                        (k["position_mm"], k["length_mm"])
+                        if scaled
+                        else (k["box"][0], k["length_px"])
+                    ),
+                    *(k["depth_mm"], k["amplitude_percent"]),
+                    " ".join(filter(None, ("Saturated." * k["saturated"], k["note"]))) or None,
+                )
+                for k in found
+            ),
+            digits=1,
+        )
+
+
+def evaluate(result: Result) -> None:
+    _line(f"{result['scans']} scans in {result['groups']} groups, at IoU {result['iou']:g}", "bold")
+    keys = ("tp", "fp", "fn", "precision", "recall", "f1", "accuracy", "ap", "dice")
+    keys += ("false_calls_per_scan",)  # type: ignore[assignment]
+    rows = [["any class", *(result[key] for key in keys)]]
+    spans = (result["intervals"].get(key) for key in keys)
+    rows.append(["  95 % interval", *(span and f"{span[0]:.2f}-{span[1]:.2f}" for span in spans)])
+    rows += [[name, *(row[key] for key in keys)] for name, row in result["per_class"].items()]
+    header = (
+        "class",
+        "TP",
+        "FP",
+        "FN",
+        "precision",
+        "recall",
+        "F1",
+        "TP/all",
+        "AP",
+        "Dice",
+        "FP/scan",
+    )
+    _table(header, rows)
+
+
+def train(result: Result) -> None:
+    _line(f"Trained {result['arch']} on {', '.join(result['classes'])}", "bold")
+    _line(f"{result['steps']} steps in {result['minutes']:.1f} min on {result['device']}")
+    if scores := result["validation"]:
+        _line(
+            f"On validation groups: F1 {scores['f1'] or 0:.3f} at threshold "
+            f"{result['threshold']:.2f} (TP {scores['tp']}, FP {scores['fp']}, FN {scores['fn']})"
+        )
+    _line(f"Model {result['model']}")

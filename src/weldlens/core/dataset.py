@@ -1,0 +1,56 @@
+"""Labelled scans."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.indication import Box, box_gap
+
+
+@dataclass(frozen=True)
+class Label:
+    """One flaw: its outline, or only its box, or (with neither) only that the scan holds it."""
+
+    name: str
+    box: Box | None = None
+    mask: np.ndarray | None = None
+    """The flaw's pixels within `box`."""
+    truth: dict[str, float] = field(default_factory=dict)
+    """The flaw's true sizes, such as `length_mm`, where it was made or cut open."""
+
+    @classmethod
+    def of_mask(cls, name: str, mask: np.ndarray, x: int = 0, y: int = 0) -> "Label":
+        """From the flaw's pixels in a window whose top left is (x, y)."""
+        rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
+        if not rows:
+            raise WeldlensError(f'the mask of "{name}" is empty. Delete that label.')
+        box = (x + columns[0], y + rows[0], x + columns[-1] + 1, y + rows[-1] + 1)
+        return cls(name, box, mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] > 0)
+
+    def is_clear_of(self, other: "Label", gap: float) -> bool:
+        assert self.box and other.box
+        return box_gap(self.box, other.box) > gap
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One scan of one file. No labels means that it was looked at and is flaw-free."""
+
+    path: Path
+    labels: tuple[Label, ...]
+    index: int = 0
+    group: str = ""
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    format: str
+    classes: tuple[str, ...]
+    samples: list[Sample]
+    unlabelled: list[Path] = field(default_factory=list)
+    """Scans that no label file mentions. They are never taken as flaw-free."""
+    notes: list[str] = field(default_factory=list)

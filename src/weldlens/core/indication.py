@@ -1,0 +1,64 @@
+"""What a detector reports."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from weldlens.core.scan import Scan
+
+Box = tuple[float, float, float, float]
+"""x0, y0, x1, y1 as 0-based pixel edges."""
+
+GEOMETRY = "geometry"
+"""The class of echoes from the part's own shape: listed, and never counted as flaws."""
+
+
+def box_gap(a: Box, b: Box) -> float:
+    """The clear distance between two boxes along the axis that parts them; negative if none does."""
+    return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
+
+
+@dataclass(frozen=True)
+class Indication:
+    """A region of one scan. `detect.measure` fills in the sizes that the scan can give."""
+
+    name: str
+    score: float
+    x: int
+    y: int
+    mask: np.ndarray
+    """The region's pixels, with the top left one at (x, y)."""
+    note: str | None = None
+    position_mm: float | None = None
+    length_px: float | None = None
+    length_mm: float | None = None
+    depth_mm: float | None = None
+    amplitude_percent: float | None = None
+    saturated: bool = False
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.x + self.mask.shape[1], self.y + self.mask.shape[0]
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        x0, y0, x1, y1 = self.box
+        return slice(y0, y1), slice(x0, x1)
+
+
+@dataclass(frozen=True)
+class Findings:
+    indications: list[Indication] = field(default_factory=list)
+    unassessed: str | None = None
+    """Why an empty list does not mean that nothing is there."""
+
+
+class Detector(Protocol):
+    name: str
+    classes: tuple[str, ...]
+    threshold: float
+
+    def find(self, scan: Scan) -> Findings:
+        """Candidates down to a low score; those that reach `threshold` are calls."""
+        ...

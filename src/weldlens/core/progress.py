@@ -1,0 +1,10 @@
+"""How long jobs tell their caller where they are; nothing below the CLI prints."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float, float], None]
+"""Called with what is being done, how much is done and how much there is."""
+
+
+def silent(task: str, done: float, total: float) -> None:
+    """The default `Progress`."""

@@ -1,0 +1,110 @@
+"""A scan and what is known about how it was taken."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeVar, cast, get_args
+
+import numpy as np
+
+from weldlens.core.errors import WeldlensError
+
+Modality = Literal["rt", "tofd", "pulse-echo"]
+MODALITIES: tuple[str, ...] = get_args(Modality)
+MAX_SAMPLES = 1_000_000_000
+Number = TypeVar("Number", float, np.ndarray)
+
+
+def as_modality(name: str) -> Modality:
+    if name.lower() not in MODALITIES:
+        raise WeldlensError(f'Unknown modality "{name}". Choose from {", ".join(MODALITIES)}.')
+    return cast(Modality, name.lower())
+
+
+def check_size(*shape: int) -> None:
+    """Refuse an array from its header, before any memory is spent on it."""
+    if not 0 < np.prod(shape, dtype=float) <= MAX_SAMPLES:
+        raise WeldlensError(
+            f"declares {' × '.join(map(str, shape))} samples; a scan holds from 1 to "
+            f"{MAX_SAMPLES:,}. Split it into shorter scans."
+        )
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Evenly spaced samples; `start` is the coordinate of the first sample's centre."""
+
+    step: float
+    start: float
+    unit: Literal["mm", "µs"] = "mm"
+
+    @classmethod
+    def of_pixels(cls, size_mm: float) -> "Axis":
+        """An image axis, measured from the image's edge."""
+        return cls(size_mm, size_mm / 2)
+
+    def at(self, index: Number) -> Number:
+        return self.start + index * self.step
+
+    def edge(self, index: float) -> float:
+        return self.at(index - 0.5)
+
+
+@dataclass(frozen=True)
+class Beam:
+    """How an ultrasonic scan was taken, as far as the file or the user says."""
+
+    velocity_mm_us: float | None = None
+    angle_deg: float | None = None
+    separation_mm: float | None = None
+    """Between the index points of a TOFD pair."""
+    frequency_mhz: float | None = None
+    rectified: bool | None = None
+    crosses_weld: bool = False
+    """The probe travels across the weld, so the scan says nothing of a flaw's length."""
+
+
+@dataclass(frozen=True)
+class AmplitudeScale:
+    """Stored counts to per cent of screen height: (count − zero) × percent_per_count."""
+
+    zero: float
+    percent_per_count: float
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One 2-D array at its native depth. In ultrasound, rows are time and columns position."""
+
+    name: str
+    data: np.ndarray
+    modality: Modality | None = None
+    rows: Axis | None = None
+    columns: Axis | None = None
+    scale_source: str | None = None
+    thickness_mm: float | None = None
+    beam: Beam = field(default_factory=Beam)
+    amplitude: AmplitudeScale | None = None
+    valid: np.ndarray | None = None
+    """Per column, whether it holds data; None when all do."""
+    saturated: np.ndarray | None = None
+    """Per column, the instrument's saturation flag."""
+    missing: np.ndarray | None = None
+    """Per sample, where the file held no number; such samples of `data` are filled in."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.data.shape[0], self.data.shape[1]
+
+    @property
+    def valid_columns(self) -> np.ndarray:
+        return np.ones(self.shape[1], bool) if self.valid is None else self.valid
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """One file. `scans()` reads its groups, beams or frames one at a time."""
+
+    path: Path
+    sha256: str
+    scans: Callable[[], Iterator[Scan]]

@@ -1,0 +1,1 @@
+"""From a scan to measured indications."""

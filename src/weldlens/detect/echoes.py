@@ -1,0 +1,118 @@
+"""Threshold detectors for ultrasound: the envelope against noise."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from weldlens.core.indication import Findings, Indication, box_gap
+from weldlens.core.scan import Scan
+from weldlens.detect.regions import components, score_of
+from weldlens.physics.ascan import envelope, pulse_samples, shift_columns
+from weldlens.physics.tofd import Echo, Landmarks, find_landmarks
+
+# Thresholds are multiples of the median envelope; Rayleigh noise passes 4.5 once in a million.
+_TOFD_THRESHOLD = 4.5
+_PULSE_ECHO_THRESHOLD = 4.5
+_CANDIDATE_SHARE = 0.75
+_LATERAL_DELAY_CYCLES = 0.15
+
+
+def find_tofd(scan: Scan) -> Findings:
+    """Diffracted signals between the lateral wave and the back wall, and lateral wave delays."""
+    marks = find_landmarks(scan)
+    if marks is None:
+        return Findings(unassessed="No lateral wave was found. Is this a coupled TOFD scan?")
+    valid, period = scan.valid_columns, marks.period
+    rows = np.arange(scan.shape[0], dtype=np.float32)[:, None]
+    top = marks.lateral.row + marks.lateral.lag
+    wall = marks.back_wall
+    bottom = np.full_like(top, len(rows) + period) if wall is None else wall.row + wall.lag
+    inside = (rows > top + 0.8 * period) & (rows < bottom - 1.3 * period) & valid
+    if not inside.any():
+        return Findings(unassessed="The lateral wave and the back wall leave no room between them.")
+
+    rest, leaks = marks.wave, np.zeros(scan.shape, np.float32)
+    for echo in filter(None, (marks.lateral, wall)):
+        usual = _usual_echo(marks, echo, valid)
+        rest = rest - usual
+        leaks += 0.08 * np.abs(usual)
+    level = cv2.blur(np.abs(rest).astype(np.float32), (3, 1))
+    noise = max(float(np.median(level[inside])), 0.002 * float(np.abs(marks.wave).max()))
+    ratio = level / np.hypot(noise, leaks) * inside / _TOFD_THRESHOLD
+    found = _regions(ratio, "diffraction", join_rows=round(1.5 * period), min_area=2 * period)
+    found += [
+        k for k in _lateral_delays(marks, valid) if all(box_gap(k.box, e.box) > 0 for e in found)
+    ]
+    missing = "No back wall was found, so the wall's depth range is unknown."
+    return Findings(found, missing if wall is None else None)
+
+
+def _usual_echo(marks: Landmarks, echo: Echo, valid: np.ndarray) -> np.ndarray:
+    """The echo as most columns have it, put back at each column's own time and size.
+
+    It fades out within two cycles, so that a flaw running the whole length is not removed too.
+    """
+    straight = shift_columns(marks.wave, echo.lag)[:, valid]
+    pulse = np.median(straight.real, axis=1) + 1j * np.median(straight.imag, axis=1)
+    cycles = np.abs(np.arange(len(pulse)) - echo.row) / marks.period
+    pulse *= np.clip((2.0 - cycles) / 0.7, 0, 1)
+    spread = np.broadcast_to(pulse[:, None].astype(np.complex64), marks.wave.shape)
+    return shift_columns(spread, -echo.lag) * echo.gain.clip(0.5, 1.5)
+
+
+def _lateral_delays(marks: Landmarks, valid: np.ndarray) -> list[Indication]:
+    """A flaw open to the surface delays the lateral wave alone; couplant delays both echoes."""
+    lateral, period = marks.lateral, marks.period
+    delay = lateral.lag - _early_level(lateral.lag, valid)
+    if marks.back_wall is not None:
+        apart = lateral.lag - marks.back_wall.lag
+        delay = np.minimum(delay, apart - _early_level(apart, valid))
+    ratio = cv2.blur((delay * valid / period / _LATERAL_DELAY_CYCLES)[None], (5, 1))
+    top, bottom = max(round(lateral.row - period), 0), round(lateral.row + period)
+    band = np.repeat(ratio, min(bottom, len(marks.wave)) - top, axis=0)
+    return [replace(k, y=top) for k in _regions(band, "near-surface", min_area=6 * period)]
+
+
+def _early_level(lag: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The undelayed arrival nearby: an opening, which follows slow drift but not a flaw."""
+    filled = np.interp(np.arange(len(lag)), np.flatnonzero(valid), lag[valid]).astype(np.float32)
+    smooth = cv2.blur(filled[None], (9, 1))
+    return cv2.morphologyEx(smooth, cv2.MORPH_OPEN, np.ones((1, 201), np.uint8))[0]
+
+
+def find_pulse_echo(scan: Scan) -> Findings:
+    """Echoes that stand above their own time's background, and those that run the whole length."""
+    valid = scan.valid_columns
+    level = envelope(scan)
+    pulse = pulse_samples(scan, level)
+    level = cv2.blur(level, (1, max(1, round(pulse / 3))))
+    usual = np.median(level[:, valid], axis=1).astype(np.float32)
+    noise = max(float(np.median(usual[usual > 0])) if usual.any() else 0, 0.005 * level.max())
+    # An echo of the weld's shape wanders in time, so its neighbours share its level.
+    nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
+    limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, 3 * nearby)
+    found = _regions(level / limit, "echo", join_rows=round(pulse), min_area=pulse)
+
+    steady = np.repeat(usual[:, None] / (_PULSE_ECHO_THRESHOLD * noise), scan.shape[1], axis=1)
+    note = "Runs along most of the scan: the part's own shape, or a long flaw."
+    found += [replace(k, note=note) for k in _regions(steady, "continuous", join_rows=round(pulse))]
+    return Findings(found)
+
+
+def _regions(
+    ratio: np.ndarray, name: str, *, join_rows: int = 1, min_area: float = 0
+) -> list[Indication]:
+    """Regions of a map in which 1 is the threshold. Tips and ringing close in time are joined."""
+    above = (ratio > _CANDIDATE_SHARE).view(np.uint8)
+    joined = cv2.morphologyEx(
+        np.pad(above, ((join_rows, join_rows), (2, 2))),
+        cv2.MORPH_CLOSE,
+        np.ones((join_rows | 1, 3), np.uint8),
+    )[join_rows:-join_rows, 2:-2]
+    found = []
+    for x, y, mask in components(joined):
+        values = ratio[y : y + mask.shape[0], x : x + mask.shape[1]][mask]
+        if len(values) >= min_area:
+            found.append(Indication(name, score_of(float(values.max())), x, y, mask))
+    return found

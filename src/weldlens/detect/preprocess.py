@@ -1,0 +1,98 @@
+"""What a network sees: the scan in units of its own noise. Training and inference both call this."""
+
+import cv2
+import numpy as np
+
+from weldlens.core.scan import Scan
+from weldlens.physics.ascan import zero_level
+
+_CELL = 16
+_BACKGROUND_SIGMA_PX = 48
+_PATCH = 16
+
+
+class Normalised:
+    """A scan less its background, over its noise, computed a window at a time.
+
+    The result does not depend on bit depth, gain or offset, nor on how the scan is tiled.
+    """
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        self._background: np.ndarray | None = None
+        self._zero = 0.0
+        if scan.modality == "rt":
+            self._background = _background(scan.data)
+            self.noise = film_noise(scan.data)
+        else:
+            self._zero = zero_level(scan)
+            self.noise = _echo_noise(scan, self._zero)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._scan.shape
+
+    def window(self, y: int, x: int, height: int, width: int) -> np.ndarray:
+        """Float32 values of a window, and zero where it leaves the scan or has no data."""
+        rows, columns = self.shape
+        y0, x0, y1, x1 = max(y, 0), max(x, 0), min(y + height, rows), min(x + width, columns)
+        out = np.zeros((height, width), np.float32)
+        if y0 < y1 and x0 < x1:
+            inside = out[y0 - y : y1 - y, x0 - x : x1 - x]
+            np.subtract(self._scan.data[y0:y1, x0:x1], self._level(y0, x0, y1, x1), out=inside)
+            inside *= np.float32(1 / self.noise)
+            if self._scan.valid is not None:
+                inside *= self._scan.valid[x0:x1]
+            if self._scan.missing is not None:
+                inside[self._scan.missing[y0:y1, x0:x1]] = 0
+        return out
+
+    def _level(self, y0: int, x0: int, y1: int, x1: int) -> np.ndarray | np.float32:
+        if self._background is None:
+            return np.float32(self._zero)
+        top, left = max(y0 // _CELL - 1, 0), max(x0 // _CELL - 1, 0)
+        cells = self._background[top : y1 // _CELL + 2, left : x1 // _CELL + 2]
+        full = cv2.resize(cells, None, fx=_CELL, fy=_CELL)
+        return full[y0 - top * _CELL : y1 - top * _CELL, x0 - left * _CELL : x1 - left * _CELL]
+
+
+def compress(values: np.ndarray) -> np.ndarray:
+    """In place: linear near the noise and a square root far above it, so back walls don't swamp."""
+    spread = np.abs(values)
+    spread *= 2
+    spread += 8
+    values /= np.sqrt(spread, out=spread)
+    return values
+
+
+def _background(data: np.ndarray) -> np.ndarray:
+    sparse = data[::4, ::4].astype(np.float32)
+    below, right = (-side % (_CELL // 4) for side in sparse.shape)
+    sparse = cv2.copyMakeBorder(sparse, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    cells = cv2.resize(sparse, None, fx=4 / _CELL, fy=4 / _CELL, interpolation=cv2.INTER_AREA)
+    return cv2.GaussianBlur(cells, (0, 0), _BACKGROUND_SIGMA_PX / _CELL)
+
+
+def film_noise(data: np.ndarray) -> float:
+    """A radiograph's grain: the median over patches, leaving out burnt-out and masked ones."""
+    rows, columns = (np.linspace(0, max(n - _PATCH, 0), 16).astype(int) for n in data.shape)
+    height, width = (min(side, _PATCH) for side in data.shape)
+    windows = np.lib.stride_tricks.sliding_window_view(data, (height, width))
+    patches = windows[rows[:, None], columns].reshape(-1, height, width).astype(np.float32)
+    # Taking out row and column means removes any slope, and most of an edge.
+    patches -= patches.mean(axis=1, keepdims=True)
+    patches -= patches.mean(axis=2, keepdims=True)
+    spreads = patches.std(axis=(1, 2))
+    live = spreads[spreads > 0.2 * np.percentile(spreads, 90)]
+    return float(np.median(live)) if len(live) else float(np.ptp(data)) / 100 or 1.0
+
+
+def _echo_noise(scan: Scan, zero: float) -> float:
+    """The level between echoes; at least 1 % of the strongest, for noise-free simulations."""
+    columns = np.flatnonzero(scan.valid_columns)
+    if not len(columns):
+        return 1.0
+    sizes = np.abs(scan.data[:, columns[:: len(columns) // 512 + 1]] - np.float32(zero)).ravel()
+    quiet = np.partition(sizes, 3 * len(sizes) // 4)[: 3 * len(sizes) // 4 + 1]
+    # The quietest three quarters of Gaussian noise average 0.52 of its standard deviation.
+    return max(float(quiet.mean()) / 0.52, float(sizes.max()) / 100) or 1.0

@@ -1,0 +1,201 @@
+"""Where the weld is in a radiograph, and whether it is the bright band or the dark one.
+
+On a thumbnail turned four ways, the weld is the path along which the picture most steadily
+differs from the plate on both sides. Lettering has more contrast, but not all the way along.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_THUMBNAIL_CELLS = 16_000
+_WIDEST_PX = 800
+_STRIDE = 2
+"""A path moves at most one cell across for this many along."""
+
+
+@dataclass(frozen=True)
+class Weld:
+    """Masks hold one value per `cell` × `cell` pixels."""
+
+    mask: np.ndarray
+    """The bead and its toes."""
+    lead: np.ndarray
+    """Letters and markers, which hide whatever is under them."""
+    cell: int
+    sign: int
+    """1 where more metal is brighter, as on film; −1 where it is darker."""
+    film: tuple[slice, slice]
+    """The pixels inside the film's borders."""
+    width_px: float
+    contrast: float
+
+
+@dataclass(frozen=True)
+class _Path:
+    merit: float
+    sign: int
+    width: float
+    to_picture: np.ndarray
+    """The 2 × 3 map from the turned canvas to the thumbnail."""
+    rows: np.ndarray
+    """The canvas row of the path at each canvas column."""
+
+
+def find_weld(data: np.ndarray, noise: float) -> Weld | None:
+    cell = max(2, 2 * round(math.sqrt(data.size / _THUMBNAIL_CELLS) / 2))
+    rows, columns = (side // cell for side in data.shape)
+    if min(rows, columns) < 12:
+        return None
+    whole = cv2.resize(
+        data[: rows * cell, : columns * cell], (columns, rows), interpolation=cv2.INTER_AREA
+    ).astype(np.float32)
+    film = _inside_borders(whole, noise)
+    picture = whole[film] / np.float32(noise)
+    short = min(picture.shape)
+    widest = min(0.7 * short, max(_WIDEST_PX / cell, 0.3 * short))
+    widths = [w for step in range(6) if (w := widest / 1.5**step) >= max(3, 0.05 * short)]
+    if not widths:
+        return None
+    path = _best_path(picture, (1, -1), widths, np.ones(picture.shape, np.float32))
+    band, lead, width, contrast = _bead(picture, path)
+    if contrast < 0.7:
+        return None
+    # A pipe shot through both walls shows its weld twice, as the two arcs of an ellipse.
+    taken = cv2.dilate(band.view(np.uint8), _disc(0.3 * width))
+    second = _best_path(picture, (path.sign,), [path.width], 1 - taken.astype(np.float32))
+    if second.merit > 0.6 * path.merit:
+        other_band, other_lead, *_ = _bead(picture, second)
+        band, lead = band | other_band, np.where(other_band & ~band, other_lead, lead)
+    masks = np.zeros((2, rows, columns), bool)
+    masks[0][film], masks[1][film] = band, lead
+    down, across = (
+        slice(part.start * cell, size if part.stop == count else part.stop * cell)
+        for part, count, size in zip(film, whole.shape, data.shape, strict=True)
+    )
+    return Weld(masks[0], masks[1], cell, path.sign, (down, across), width * cell, contrast * noise)
+
+
+def _inside_borders(picture: np.ndarray, noise: float) -> tuple[slice, slice]:
+    """Film edges and collimators are sharp steps that run right across, near a side."""
+    limits = []
+    for axis in (1, 0):
+        profile = np.median(picture, axis=axis)
+        steps = np.abs(profile[2:] - profile[:-2])
+        sharp = np.flatnonzero(steps > max(6 * noise, 0.25 * np.ptp(profile))) + 1
+        size, margin = len(profile), 0.1 * len(profile)
+        first = max(sharp[sharp < margin] + 1, default=0)
+        last = min(sharp[sharp > size - margin], default=size)
+        limits.append(slice(int(first), int(last)))
+    return limits[0], limits[1]
+
+
+def _disc(diameter: float) -> np.ndarray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(diameter) | 1,) * 2)
+
+
+def _best_path(
+    picture: np.ndarray, signs: tuple[int, ...], widths: list[float], free: np.ndarray
+) -> _Path:
+    height, length = picture.shape
+    paths = []
+    for angle in np.radians([0, 45, 90, 135]):
+        cos, sin = math.cos(angle), math.sin(angle)
+        linear = np.array([[_STRIDE * cos, -sin], [_STRIDE * sin, cos]])
+        along = math.ceil((abs(cos) * length + abs(sin) * height) / _STRIDE)
+        size = along, math.ceil(abs(sin) * length + abs(cos) * height)
+        middle = np.array([length - 1, height - 1]) / 2
+        matrix = np.c_[linear, middle - linear @ (np.array(size) - 1) / 2]
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        canvas = cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        inside = cv2.warpAffine(free, matrix, size, flags=flags)
+        kinds = [(sign, width) for sign in signs for width in widths]
+        ridges = np.stack([_ridge(sign * canvas, width) * inside for sign, width in kinds])
+        for (sign, width), ridge, rows in zip(kinds, ridges, _trace(ridges), strict=True):
+            on = inside[rows, np.arange(along)] > 0.5
+            heights = ridge[rows, np.arange(along)][on]
+            # The weaker part decides, and of two widths that span the bead the narrower fits.
+            steady = np.sort(heights)[: 2 * len(heights) // 3 + 1]
+            merit = np.sqrt(steady).sum() / width**0.15
+            paths.append(_Path(float(merit), sign, width, matrix, rows))
+    return max(paths, key=lambda path: path.merit)
+
+
+def _ridge(canvas: np.ndarray, width: float) -> np.ndarray:
+    """How far a band of this width stands above both of its sides; a step or slope does not."""
+    reach = round(0.6 * width)
+    core = cv2.blur(canvas, (1, round(0.4 * width) | 1), borderType=cv2.BORDER_REPLICATE)
+    # The lowest nearby value, since lettering beside the weld would raise a mean.
+    low = cv2.erode(canvas, np.ones((round(0.25 * width) | 1, 1), np.uint8))
+    padded = cv2.copyMakeBorder((low + canvas) / 2, reach, reach, 0, 0, cv2.BORDER_REPLICATE)
+    above, below = padded[: -2 * reach], padded[2 * reach :]
+    return np.maximum(core - np.maximum(above, below), 0)
+
+
+def _trace(ridges: np.ndarray) -> np.ndarray:
+    """For each (rows, columns) map of a stack, the row per column of its strongest path."""
+    gains = np.sqrt(ridges).transpose(2, 0, 1)
+    count, stack, rows = gains.shape
+    turn = 0.05 * np.sort(gains.max(axis=2), axis=0)[2 * count // 3][:, None] + 1e-6
+    totals = np.full((count, stack, rows + 2), -np.inf, np.float32)
+    totals[0, :, 1:-1] = gains[0]
+    for column in range(1, count):
+        last = totals[column - 1]
+        best = np.maximum(np.maximum(last[:, :-2], last[:, 2:]) - turn, last[:, 1:-1])
+        totals[column, :, 1:-1] = best + gains[column]
+    path = np.empty((count, stack), int)
+    path[-1] = totals[-1].argmax(axis=1)
+    moves, each = np.array([0, -1, 1]), np.arange(stack)[:, None]
+    for column in range(count - 2, -1, -1):
+        options = totals[column][each, path[column + 1][:, None] + moves] - turn * abs(moves)
+        path[column] = path[column + 1] + moves[options.argmax(axis=1)]
+    return path.T - 1
+
+
+def _bead(picture: np.ndarray, path: _Path) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The bead's mask, the lead near it, and its width and contrast, from its usual profile."""
+    sigma = path.width / _STRIDE / 2
+    pad = math.ceil(4 * sigma)
+    rows = np.pad(path.rows.astype(np.float32), pad, "reflect", reflect_type="odd")
+    centre = cv2.GaussianBlur(rows[None], (0, 0), sigma)[0, pad:-pad]
+    y, x = np.indices(picture.shape)
+    along, across = np.tensordot(cv2.invertAffineTransform(path.to_picture), [x, y, 1 + 0 * x], 1)
+    offsets = np.rint(across - np.interp(along, np.arange(len(centre)), centre)).astype(int)
+    values = path.sign * picture
+    reach = round(1.1 * path.width)
+    places = np.array([k for k in range(-reach, reach + 1) if (offsets == k).any()])
+    if len(places) < 5:
+        return np.zeros(picture.shape, bool), np.zeros(picture.shape, bool), 0, 0
+    # Exposure changes along the weld, so each cross-section is first levelled at its crown.
+    steps = np.rint(along).astype(int).clip(0, len(centre) - 1)
+    crown = np.abs(offsets) <= max(1, 0.15 * path.width)
+    counts = np.bincount(steps[crown], minlength=len(centre))
+    seen = np.flatnonzero(counts)
+    level = np.bincount(steps[crown], values[crown], len(centre))[seen] / counts[seen]
+    window = round(2 * path.width / _STRIDE)
+    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(level, window, "edge"), 2 * window + 1)
+    values = values - np.interp(steps, seen, np.median(nearby, axis=1))
+    profile = np.array([np.median(values[offsets == k]) for k in places])
+    middle = int(np.abs(places).argmin())
+    (first, fall_before), (last, fall_after) = _toe(profile[middle::-1]), _toe(profile[middle:])
+    first, last = places[middle - first], places[middle + last]
+    margin = max(1, 0.06 * (last - first))
+    band = (offsets >= first - margin) & (offsets <= last + margin)
+    contrast = (fall_before + fall_after) / 2
+    # Lead stops far more radiation than the bead does.
+    strokes = values - np.interp(offsets, places, profile) > max(0.8 * contrast, 8)
+    lead = cv2.morphologyEx(strokes.view(np.uint8), cv2.MORPH_CLOSE, _disc(0.5 * (last - first)))
+    lead = cv2.dilate(lead, np.ones((3, 3), np.uint8)) > 0
+    lead &= np.abs(offsets) <= reach
+    return band, lead, float(last - first), contrast if min(fall_before, fall_after) > 0 else 0
+
+
+def _toe(profile: np.ndarray) -> tuple[int, float]:
+    """Going out from the crown: the knee where the bead meets the plate, and the fall to it."""
+    peak = int(profile[: len(profile) // 2 + 1].argmax())
+    tail = profile[peak:]
+    sag = np.linspace(tail[0], tail[-1], len(tail)) - tail
+    knee = int(sag.argmax()) if sag.max() > 0.05 * np.ptp(tail) else len(tail) - 1
+    return peak + knee, float(tail[0] - tail[knee])

@@ -1,0 +1,121 @@
+"""Which samples show the same physical weld, film or flaw, and splits that keep them together."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from weldlens.core.dataset import Sample
+from weldlens.core.errors import WeldlensError, reading
+from weldlens.formats.folder import Folder
+from weldlens.formats.scans import read_sample
+from weldlens.formats.tables import read_table
+
+_THUMBNAIL = 32
+_SAME_PICTURE = 0.95
+_VALIDATION_SHARE = 0.15
+
+
+def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], list[str]]:
+    """Groups from `groups.csv`, or else from near-duplicates; with notes for the user."""
+    table = folder.named("groups.csv")
+    if table is None:
+        names = _near_duplicate_groups(samples)
+        note = (
+            f"No groups.csv: {len(samples)} scans form {len(set(names))} groups by likeness. "
+            "Unlike views of one weld cannot be recognised; name them in groups.csv."
+        )
+        return [replace(s, group=name) for s, name in zip(samples, names, strict=True)], [note]
+    with reading(table, "a table"):
+        groups = _read_groups(table, folder)
+        by_content: dict[str, Sample] = {}
+        for sample in samples:
+            if sample.path not in groups:
+                raise WeldlensError(f"gives no group for {sample.path.name}. Add a row for it.")
+            twin = by_content.setdefault(sample.sha256, sample)
+            if sample.labels and groups[twin.path] != groups[sample.path]:
+                raise WeldlensError(
+                    f"puts {twin.path.name} and {sample.path.name} in different groups, but they "
+                    "are the same file. Give them one group, or delete one."
+                )
+    return [replace(sample, group=groups[sample.path]) for sample in samples], []
+
+
+def _read_groups(table: Path, folder: Folder) -> dict[Path, str]:
+    groups: dict[Path, str] = {}
+    spelling: dict[str, str] = {}
+    for line, row in read_table(table, ("file", "group")):
+        scan = folder.find(row["file"])
+        if scan is None or not row["group"]:
+            continue
+        group = spelling.setdefault(row["group"].casefold(), row["group"])
+        if groups.setdefault(scan, group) != group:
+            raise WeldlensError(
+                f'line {line} puts {scan.name} in "{group}", but it is already in "{groups[scan]}".'
+            )
+    return groups
+
+
+def _near_duplicate_groups(samples: list[Sample]) -> list[str]:
+    """A name per sample, made from a hash so that it cannot collide with another data set's."""
+    prints = np.stack([_fingerprint(read_sample(sample).data) for sample in samples])
+    hashes = np.unique([sample.sha256 for sample in samples], return_inverse=True)[1]
+    group = np.arange(len(samples))
+    for start in range(0, len(samples), 256):
+        block = slice(start, start + 256)
+        alike = (prints[block] @ prints.T > _SAME_PICTURE) | (hashes[block, None] == hashes)
+        for row in alike:
+            linked = np.unique(group[row])
+            if len(linked) > 1:
+                group[np.isin(group, linked)] = linked[0]
+    return [f"like-{samples[first].sha256[:12]}" for first in group]
+
+
+def _fingerprint(data: np.ndarray) -> np.ndarray:
+    """A unit vector of the picture's layout, less the stripes that all scans of a set share."""
+    small = cv2.resize(data, (4 * _THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(small.astype(np.float32), (_THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
+    small -= small.mean(axis=0, keepdims=True)
+    small -= small.mean(axis=1, keepdims=True)
+    return small.ravel() / (np.linalg.norm(small) or 1.0)
+
+
+def split_by_group(samples: list[Sample], *, seed: int) -> tuple[list[Sample], list[Sample]]:
+    """Training and validation samples.
+
+    Each class that has two groups or more is validated where that leaves every class at least
+    half of its groups to train on. A class with one group stays in training.
+    """
+    classes = classes_by_group(samples)
+    sizes = Counter(sample.group for sample in samples)
+    total = Counter(name for names in classes.values() for name in names)
+    order = sorted(classes)
+    np.random.default_rng(seed).shuffle(order)
+    held: set[str] = set()
+    held_of: Counter[str] = Counter()
+
+    def hold(group: str) -> None:
+        if group not in held and all(2 * (held_of[k] + 1) <= total[k] for k in classes[group]):
+            held.add(group)
+            held_of.update(classes[group])
+
+    for name in sorted(total, key=lambda name: (total[name], name)):
+        for group in order:
+            if name in classes[group] and not held_of[name]:
+                hold(group)
+    held_samples = sum(sizes[group] for group in held)
+    for group in order:
+        if group not in held and held_samples < _VALIDATION_SHARE * len(samples):
+            hold(group)
+            held_samples += sizes[group] * (group in held)
+    return [s for s in samples if s.group not in held], [s for s in samples if s.group in held]
+
+
+def classes_by_group(samples: list[Sample]) -> dict[str, set[str]]:
+    """The classes in each group; a flaw-free group holds the class ""."""
+    classes: dict[str, set[str]] = defaultdict(set)
+    for sample in samples:
+        classes[sample.group].update(label.name for label in sample.labels)
+    return {group: names or {""} for group, names in classes.items()}

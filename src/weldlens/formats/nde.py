@@ -1,0 +1,204 @@
+"""Evident `.nde`, versions 3 and 4: one scan per group, index line and beam.
+
+The layout follows Evident's NDE Open File Format schemas. The file's units are SI.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan, check_size
+from weldlens.formats.arrays import make_scan
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Group:
+    """What both versions say of a group, in version 4's words."""
+
+    name: str
+    amplitude: Json
+    status: Json | None
+    process: Json
+    mapping: Json
+
+
+def read_nde(path: Path) -> Iterator[Scan]:
+    with h5py.File(path, "r") as file:
+        _refuse_outside_data(file)
+        place = next((name for name in ("Public/Setup", "Domain/Setup") if name in file), None)
+        if place is None:
+            raise WeldlensError("is HDF5, but has no Setup of an Evident .nde file.")
+        setup = json.loads(file[place][()])
+        describe = {"3": _version_3, "4": _version_4}.get(setup["version"].split(".")[0])
+        if describe is None:
+            raise WeldlensError(f"is .nde version {setup['version']}; weldlens reads 3.x and 4.x.")
+        unread = []
+        for entry in setup["groups"]:
+            if group := describe(entry, setup):
+                yield from _scans(file, group, setup)
+            else:
+                unread.append(_name(entry))
+        if unread:
+            raise WeldlensError(
+                f"{', '.join(unread)} not inspected: weldlens reads A-scans of formed beams, "
+                "not TFM, FMC, C-scan-only or eddy current groups."
+            )
+
+
+def _refuse_outside_data(file: h5py.File) -> None:
+    """HDF5 can point into other files, and reads a missing one as zeros."""
+    links: list[tuple[str, Any]] = []
+    file.visititems_links(lambda name, link: links.append((name, link)))
+    for name, link in links:
+        item = file[name] if isinstance(link, h5py.HardLink) else None
+        stored_outside = isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)
+        if stored_outside or isinstance(link, h5py.ExternalLink):
+            raise WeldlensError(f'"{name}" refers to another file. Export it as a single file.')
+
+
+def _name(entry: Json) -> str:
+    return entry.get("name") or f"group {entry['id']}"
+
+
+def _by_id(items: list[Json], wanted: int | None) -> Json:
+    return next((item for item in items if item.get("id") == (wanted or 0)), {})
+
+
+def _version_3(entry: Json, setup: Json) -> _Group | None:
+    ascan = entry.get("dataset", {}).get("ascan", {})
+    process = entry.get("ut") or entry.get("paut")
+    if not (process and "amplitude" in ascan):
+        return None
+    value = ascan["amplitude"]["dataValue"]
+    scale = ascan["amplitude"]["dataSampling"] | {"unitMin": value["min"], "unitMax": value["max"]}
+    mapping = _by_id(setup.get("dataEncodings", []), process.get("dataEncodingId"))
+    amplitude = ascan["amplitude"] | {"dataValue": scale}
+    process = {"refractedAngle": ascan.get("refractedAngle")} | process
+    return _Group(
+        _name(entry), amplitude, ascan.get("status"), process, mapping.get("discreteGrid", {})
+    )
+
+
+def _version_4(entry: Json, setup: Json) -> _Group | None:
+    # Reversed, so that the first of a class wins.
+    datasets = {item.get("dataClass"): item for item in reversed(entry.get("datasets", []))}
+    for step in entry.get("processes", []):
+        process = step.get("ultrasonicConventional") or step.get("ultrasonicPhasedArray")
+        if process and "AScanAmplitude" in datasets:
+            mapping = _by_id(setup.get("dataMappings", []), step.get("dataMappingId"))
+            return _Group(
+                _name(entry),
+                datasets["AScanAmplitude"],
+                datasets.get("AScanStatus"),
+                process,
+                mapping | mapping.get("discreteGrid", {}),
+            )
+    return None
+
+
+def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
+    travel, *across, time = group.amplitude["dimensions"]
+    amplitude = file[group.amplitude["path"]]
+    if time["axis"] != "Ultrasound" or amplitude.ndim != len(across) + 2:
+        raise WeldlensError(f"{group.name}: Setup does not describe its {amplitude.shape} array.")
+    check_size(amplitude.shape[0], amplitude.shape[-1])
+    check_size(*amplitude.shape[:-1])
+    # Unencoded scans are circular buffers, and their columns are moments rather than places.
+    grid = next(iter(group.mapping.get("dimensions", [])), {})
+    first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
+    valid, saturated = _status(file, group, amplitude.shape[:-1])
+    for index in np.ndindex(amplitude.shape[1:-1]):
+        beam = _beam_entry(group, across, index)
+        start_s = beam.get("ultrasoundOffset", time.get("offset", beam.get("ascanStart", 0)))
+        start_m = travel.get("offset", 0)
+        if travel["axis"] == "UCoordinate":
+            start_m += beam.get("uCoordinateOffset", 0)
+        encoded = first is None and travel.get("unit", "Meter") == "Meter"
+        line = (slice(None), *index)
+        yield make_scan(
+            _scan_name(group.name, across, index, amplitude.shape[1:-1]),
+            np.roll(amplitude[line], -(first or 0), axis=0).T,
+            modality="tofd" if "tofd" in group.process else "pulse-echo",
+            rows=Axis(_step(time) * 1e6, start_s * 1e6, "µs"),
+            columns=Axis(_step(travel) * 1e3, start_m * 1e3) if encoded else None,
+            scale_source="encoder" if encoded else None,
+            thickness_mm=_thickness_mm(group, setup),
+            beam=_beam(group, beam, setup),
+            amplitude=_amplitude_scale(group.amplitude["dataValue"]),
+            valid=np.roll(valid[line], -(first or 0)),
+            saturated=np.roll(saturated[line], -(first or 0)),
+        )
+
+
+def _step(dimension: Json) -> float:
+    if not 0 < dimension["resolution"] < np.inf:
+        raise WeldlensError(f"its {dimension['axis']} resolution is {dimension['resolution']}.")
+    return dimension["resolution"]
+
+
+def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """Which A-scans hold usable data and which saturate. Each file declares its own bits."""
+    if group.status is None:
+        return np.ones(shape, bool), np.zeros(shape, bool)
+    stored, bits = file[group.status["path"]], group.status["dataValue"]
+    if stored.shape != shape:
+        raise WeldlensError(f"{group.name}: has {stored.shape} statuses for {shape} A-scans.")
+    status = stored[()]
+    valid = (status & bits["hasData"] > 0) & (status & bits.get("noSynchro", 0) == 0)
+    return valid, status & bits.get("saturated", 0) > 0
+
+
+def _beam_entry(group: _Group, across: list[Json], index: tuple[int, ...]) -> Json:
+    """The process's settings, overridden by the beam's own."""
+    laws = group.process.get("beams") or [{}]
+    number = index[-1] if index and index[-1] < len(laws) else 0
+    own = across[-1]["beams"][index[-1]] if across and across[-1]["axis"] == "Beam" else {}
+    return group.process | laws[number] | own
+
+
+def _scan_name(
+    name: str, across: list[Json], index: tuple[int, ...], sizes: tuple[int, ...]
+) -> str:
+    for dimension, number, size in zip(across, index, sizes, strict=True):
+        if size > 1:
+            name += f" {'beam' if dimension['axis'] == 'Beam' else 'line'} {number + 1}"
+    return name
+
+
+def _beam(group: _Group, entry: Json, setup: Json) -> Beam:
+    pair = group.process.get("tofd", {})
+    probes = pair or group.process.get("pulseEcho") or group.process.get("pitchCatch") or {}
+    probe = _by_id(setup.get("probes", []), probes.get("probeId", probes.get("pulserProbeId")))
+    hertz = next((v.get("centralFrequency") for v in probe.values() if _has_frequency(v)), None)
+    return Beam(
+        velocity_mm_us=entry["velocity"] / 1e3 if entry.get("velocity") else None,
+        angle_deg=entry.get("refractedAngle"),
+        separation_mm=pair["pcs"] * 1e3 if pair.get("pcs") else None,
+        frequency_mhz=hertz / 1e6 if hertz else None,
+        rectified=entry["rectification"] != "None" if "rectification" in entry else None,
+        # U runs along the weld.
+        crosses_weld=group.amplitude["dimensions"][0]["axis"] == "VCoordinate",
+    )
+
+
+def _has_frequency(value: Any) -> bool:
+    return isinstance(value, dict) and "centralFrequency" in value
+
+
+def _thickness_mm(group: _Group, setup: Json) -> float | None:
+    specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
+    shape = specimen.get("plateGeometry") or specimen.get("pipeGeometry") or {}
+    return shape["thickness"] * 1e3 if shape.get("thickness") else None
+
+
+def _amplitude_scale(value: Json) -> AmplitudeScale:
+    per_count = (value["unitMax"] - value["unitMin"]) / (value["max"] - value["min"])
+    return AmplitudeScale(value["min"] - value["unitMin"] / per_count, per_count)

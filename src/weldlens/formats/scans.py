@@ -1,0 +1,85 @@
+"""Open any supported scan file."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+
+from weldlens.core.dataset import Sample
+from weldlens.core.errors import WeldlensError, reading
+from weldlens.core.files import file_hash
+from weldlens.core.scan import Acquisition, Scan
+
+# Readers are named, not imported: each brings a library that the others should not wait for.
+_READERS = {
+    "an Evident .nde file": ("nde", "read_nde", (".nde",)),
+    "DICOM": ("dicom", "read_dicom", (".dcm", ".dicom", ".diconde", ".dcn")),
+    "TIFF": ("tiff", "read_tiff", (".tif", ".tiff")),
+    "a picture": ("pictures", "read_picture", (".png", ".jpg", ".jpeg", ".bmp")),
+    "a NumPy array": ("arrays", "read_npy", (".npy",)),
+    "ML-NDT frames": ("mlndt", "read_bins", (".bins",)),
+}
+_KINDS = {suffix: kind for kind, (*_, suffixes) in _READERS.items() for suffix in suffixes}
+
+
+def _kind(path: Path) -> str | None:
+    if kind := _KINDS.get(path.suffix.lower()):
+        return kind
+    if not path.is_file() or path.name.upper() == "DICOMDIR":
+        return None
+    # DICOM files often have no extension.
+    with path.open("rb") as stream:
+        return "DICOM" if stream.read(132)[128:] == b"DICM" else None
+
+
+def is_scan_file(path: Path) -> bool:
+    try:
+        return _kind(path) is not None
+    except OSError:
+        return True  # It may be one: reading it will report the error.
+
+
+def read_scans(path: Path) -> Iterator[Scan]:
+    """The file's scans, one at a time. Any damage raises `WeldlensError`."""
+    if not path.is_file():
+        raise WeldlensError(f"{path.name}: no such file or folder ({path}).")
+    with reading(path, "a scan"):
+        kind = _kind(path)
+    if kind is None:
+        raise WeldlensError(f"{path.name}: not a scan. weldlens reads {', '.join(_KINDS)}.")
+    module, function, _ = _READERS[kind]
+    reader = getattr(import_module(f"weldlens.formats.{module}"), function)
+    with reading(path, kind):
+        empty = True
+        for scan in reader(path):
+            empty = False
+            yield scan
+        if empty:
+            raise WeldlensError("holds no scan.")
+
+
+def open_acquisition(path: Path) -> Acquisition:
+    if not path.is_file():
+        raise WeldlensError(f"{path.name}: no such file or folder ({path}).")
+    with reading(path, "a scan"):
+        return Acquisition(path, file_hash(path), lambda: read_scans(path))
+
+
+def read_sample(sample: Sample) -> Scan:
+    return next(islice(read_scans(sample.path), sample.index, None))
+
+
+def scan_shape(path: Path) -> tuple[int, int]:
+    """Rows and columns of a file that holds one scan; from the header alone for a picture."""
+    if _kind(path) == "a picture":
+        from weldlens.formats.pictures import open_picture, orientation
+
+        with reading(path, "a picture"), open_picture(path) as image:
+            return image.size if orientation(image) > 4 else (image.height, image.width)
+    first, *others = islice(read_scans(path), 2)
+    if others:
+        raise WeldlensError(
+            f"{path.name}: holds several scans, and its labels do not say which they describe. "
+            "Save each labelled scan as its own file."
+        )
+    return first.shape

@@ -1,0 +1,144 @@
+"""The one training loop: a budget of time or steps, a schedule, validation, checkpoints."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Protocol
+
+import torch
+from torch import nn
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.progress import Progress
+from weldlens.learn.checkpoint import Checkpoint, learnt_weights
+from weldlens.learn.optimisers import make_optimisers
+from weldlens.learn.recipes import Recipe
+
+_WARM_UP = 0.03
+_VALIDATIONS = 5
+_CHECKPOINT_EVERY_S = 20
+
+
+class Lesson(Protocol):
+    """What is being learnt."""
+
+    steps_per_epoch: int
+
+    def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
+        """The loss of one new batch after another, without end."""
+        ...
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        """`loss` and `f1` on held-out groups; empty if there are none."""
+        ...
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Training ends at whichever limit comes first."""
+
+    seconds: float = math.inf
+    steps: float = math.inf
+
+
+@dataclass
+class History:
+    steps: int = 0
+    seconds: float = 0.0
+    plateau_scale: float = 1.0
+    losses: list[float] = field(default_factory=list)
+    validations: list[dict[str, float]] = field(default_factory=list)
+
+    def share_of(self, budget: Budget) -> float:
+        return max(self.seconds / budget.seconds, self.steps / budget.steps)
+
+
+def fit(
+    network: nn.Module,
+    lesson: Lesson,
+    recipe: Recipe,
+    budget: Budget,
+    *,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    keep: bool = False,
+) -> History:
+    """Train in place, carrying on from `checkpoint` if it exists; `keep` saves the last step too."""
+    optimisers = make_optimisers(network, recipe)
+    best, stored = checkpoint.restore(network, optimisers)
+    history = History(**stored)
+    started = time.monotonic() - history.seconds
+    next_save = history.seconds + _CHECKPOINT_EVERY_S
+    losses = lesson.losses(network.train(), history.steps)
+    while (share := history.share_of(budget)) < 1 or not history.steps:
+        progress("Training", share, 1)
+        scale = history.plateau_scale if recipe.plateau_decay else _cosine(share)
+        history.losses.append(_step(network, next(losses), optimisers, recipe, scale))
+        history.steps += 1
+        history.seconds = time.monotonic() - started
+        if _validation_is_due(history, lesson, recipe, budget):
+            if _validate(network, lesson, recipe, history):
+                best = learnt_weights(network)
+            history.seconds = time.monotonic() - started
+        if history.seconds > next_save:
+            checkpoint.save(network, optimisers, best, asdict(history))
+            # A large network is saved less often, so that saving stays under 2 % of the time.
+            took = time.monotonic() - started - history.seconds
+            next_save = history.seconds + max(_CHECKPOINT_EVERY_S, 50 * took)
+    if keep:
+        checkpoint.save(network, optimisers, best, asdict(history))
+    if recipe.plateau_decay and history.validations and not _is_best(history):
+        network.load_state_dict(best, strict=False)
+    network.eval()
+    return history
+
+
+def _cosine(share: float) -> float:
+    return min(1, 0.05 + share / _WARM_UP) * (1 + math.cos(math.pi * share)) / 2
+
+
+def _step(
+    network: nn.Module,
+    loss: torch.Tensor,
+    optimisers: list[torch.optim.Optimizer],
+    recipe: Recipe,
+    scale: float,
+) -> float:
+    if not math.isfinite(value := loss.item()):
+        raise WeldlensError(f"The loss became {value}. Train again with a lower --learning-rate.")
+    loss.backward()
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = recipe.learning_rate * scale
+        optimiser.step()
+    network.zero_grad()
+    return value
+
+
+def _validation_is_due(history: History, lesson: Lesson, recipe: Recipe, budget: Budget) -> bool:
+    share = history.share_of(budget)
+    if recipe.plateau_decay:
+        return history.steps % lesson.steps_per_epoch == 0 or share >= 1
+    return share >= 1 or share * _VALIDATIONS >= len(history.validations) + 1
+
+
+def _validate(network: nn.Module, lesson: Lesson, recipe: Recipe, history: History) -> bool:
+    """Record a validation, and say whether these weights are to be kept as the best so far."""
+    with torch.no_grad():
+        scores = lesson.validate(network.eval())
+    network.train()
+    if not scores:
+        return False
+    lowest = min((earlier["loss"] for earlier in history.validations), default=math.inf)
+    history.validations.append({"step": history.steps, **scores})
+    if not recipe.plateau_decay:
+        return False
+    if scores["loss"] >= lowest:
+        history.plateau_scale *= recipe.plateau_decay
+    return _is_best(history)
+
+
+def _is_best(history: History) -> bool:
+    ranks = [(row["f1"], -row["loss"]) for row in history.validations]
+    return ranks[-1] == max(ranks)

@@ -1,0 +1,1 @@
+"""Signal processing and the geometry of sound in a plate."""

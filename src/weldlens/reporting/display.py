@@ -1,0 +1,31 @@
+"""A scan as an 8-bit picture for the eye. Nothing is measured on these."""
+
+import cv2
+import numpy as np
+
+from weldlens.core.scan import Scan
+from weldlens.physics.ascan import is_rectified, signal
+
+
+def display(scan: Scan, size: tuple[int, int]) -> np.ndarray:
+    """Grey levels at `size` (width, height). Ultrasound is compressed so that weak echoes show."""
+    if scan.modality == "rt":
+        return windowed(resized(scan.data, size))
+    values = signal(scan)
+    values /= np.percentile(np.abs(values[:, :: values.shape[1] // 512 + 1]), 99.8) or 1
+    values = np.sign(values) * np.abs(values).clip(max=1) ** 0.6
+    grey = values * 255 if is_rectified(scan) else 127.5 + 127.5 * values
+    return resized(grey, size).clip(0, 255).astype(np.uint8)
+
+
+def resized(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Averaged where it shrinks and interpolated where it grows, each axis on its own."""
+    rows, columns = values.shape
+    smaller = min(size[0], columns), min(size[1], rows)
+    return cv2.resize(cv2.resize(values, smaller, interpolation=cv2.INTER_AREA), size)
+
+
+def windowed(values: np.ndarray) -> np.ndarray:
+    low, high = np.percentile(values[:: len(values) // 256 + 1, ::3], [0.2, 99.8])
+    stretched = (values - np.float32(low)) * np.float32(255 / (high - low or 1))
+    return stretched.clip(0, 255).astype(np.uint8)

@@ -1,0 +1,59 @@
+"""Charts of training and evaluation."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from weldlens.core.files import replacing
+
+
+def plain(text: str) -> str:
+    """matplotlib would typeset a user's name between dollar signs as mathematics."""
+    return text.encode(errors="replace").decode().replace("$", r"\$")
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=110)
+
+
+def plot_precision_recall(
+    curves: dict[str, tuple[np.ndarray, np.ndarray, int]], iou: float, path: Path
+) -> None:
+    """Each curve is precision, recall, and how many of its points reach the threshold."""
+    figure = Figure((6.4, 5), layout="constrained")
+    axes = figure.subplots()
+    lines = []
+    for index, (precision, recall, called) in enumerate(curves.values()):
+        lines += axes.plot(recall, precision, **({} if index else {"color": "black", "lw": 2.5}))
+        if called:
+            axes.plot(recall[called - 1], precision[called - 1], "o", color=lines[-1].get_color())
+    axes.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
+    axes.set_title(f"At IoU {iou:g}; dots mark the detector's threshold")
+    axes.grid(alpha=0.3)
+    axes.legend(lines, map(plain, curves), loc="lower left")
+    save(figure, path)
+
+
+def plot_learning_curves(curves: dict[str, Any], path: Path) -> None:
+    """`curves` has `losses` per step, `validations`, and the step at which refitting began."""
+    figure = Figure((10, 4), layout="constrained")
+    loss_axes, score_axes = figure.subplots(1, 2, sharex=True)
+    losses, checks = np.array(curves["losses"]), curves["validations"]
+    span = max(1, len(losses) // 100)
+    smooth = np.convolve(losses, np.ones(span) / span, "valid")
+    loss_axes.plot(np.arange(len(smooth)) + (span + 1) / 2, smooth, label="training")
+    steps = [row["step"] for row in checks]
+    loss_axes.plot(steps, [row["loss"] for row in checks], "o-", label="validation")
+    score_axes.plot(steps, [row["f1"] for row in checks], "o-", color="C1")
+    loss_axes.set(xlabel="step", ylabel="loss", ylim=(0, None))
+    score_axes.set(xlabel="step", ylabel="validation F1", ylim=(0, 1.02))
+    for axes in (loss_axes, score_axes):
+        axes.grid(alpha=0.3)
+        if curves["refit_from"]:
+            label = "validation groups join training"
+            axes.axvspan(curves["refit_from"], len(losses), color="0.92", label=label, zorder=0)
+    loss_axes.legend()
+    save(figure, path)

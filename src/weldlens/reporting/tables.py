@@ -1,0 +1,64 @@
+"""Results as JSON and CSV."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from weldlens.core.files import replacing
+
+_MEASURES = ("position_mm", "length_mm", "length_px", "depth_mm", "amplitude_percent", "saturated")
+INDICATION_COLUMNS = (
+    *("file", "scan", "modality", "number", "class", "score"),
+    *("x0", "y0", "x1", "y1"),
+    *_MEASURES,
+    "note",
+)
+
+
+def write_json(result: dict[str, Any], path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(result, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str], path: Path) -> None:
+    # Without the byte-order mark, Excel garbles accents.
+    with (
+        replacing(path) as partial,
+        partial.open("w", newline="", encoding="utf-8-sig", errors="replace") as stream,
+    ):
+        writer = csv.writer(stream)
+        writer.writerow(columns)
+        writer.writerows([_as_text(row.get(column)) for column in columns] for row in rows)
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet would run a name that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+    return f"'{value}" if is_formula else value
+
+
+def indication_rows(result: dict[str, Any]) -> list[dict[str, Any]]:
+    """A row per indication, and one for whatever was not inspected, lest absence read as clean."""
+    rows = []
+    for scan in result["scans"]:
+        items = list(scan["indications"])
+        for gap in scan["uninspected"]:
+            length = None if gap["to_mm"] is None else round(gap["to_mm"] - gap["from_mm"], 2)
+            place = {"box": gap["box"], "position_mm": gap["from_mm"], "length_mm": length}
+            items.append({"class": "uninspected", "note": gap["reason"], **place})
+        if not scan["assessed"]:
+            items.append({"class": "not assessed", "note": " ".join(scan["reasons"])})
+        where = {"file": scan["file"], "scan": scan["name"], "modality": scan["modality"]}
+        for item in items:
+            corners = dict(zip(("x0", "y0", "x1", "y1"), item.get("box", ()), strict=False))
+            rows.append(where | item | corners)
+    unread = [
+        {"file": e["file"], "class": "not read", "note": e["message"]} for e in result["errors"]
+    ]
+    return rows + unread
+
+
+def write_indications(result: dict[str, Any], path: Path) -> None:
+    write_csv(indication_rows(result), INDICATION_COLUMNS, path)
