@@ -6,12 +6,28 @@ from typing import TYPE_CHECKING, Any
 from weldlens.core.errors import WeldlensError
 
 if TYPE_CHECKING:
+    from weldlens.api.compare import compare
     from weldlens.api.demo import demo
     from weldlens.api.evaluate import evaluate
+    from weldlens.api.implant import implant
     from weldlens.api.inspect import inspect
+    from weldlens.api.pod import pod
+    from weldlens.api.qualify import qualify
+    from weldlens.api.simulate import simulate
     from weldlens.api.train import train
 
-__all__ = ["WeldlensError", "demo", "evaluate", "inspect", "train"]
+__all__ = [
+    "WeldlensError",
+    "compare",
+    "demo",
+    "evaluate",
+    "implant",
+    "inspect",
+    "pod",
+    "qualify",
+    "simulate",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

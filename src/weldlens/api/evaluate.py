@@ -1,18 +1,20 @@
 """`evaluate`: a detector against labels that it has not seen."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from weldlens.api.inspect import find
+from weldlens.api.detectors import Detectors
 from weldlens.api.records import Record
-from weldlens.api.settings import Settings, load_detector
+from weldlens.api.settings import Settings
 from weldlens.assess.matching import Outcome, match
 from weldlens.assess.metrics import figures, intervals, precision_recall, tally
 from weldlens.core.dataset import Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
 from weldlens.core.progress import Progress, silent
+from weldlens.detect.coverage import find
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.reporting.tables import write_json
@@ -40,10 +42,8 @@ def evaluate(
     """
     if not 0 < iou <= 1:
         raise WeldlensError(f"--iou is {iou}; it must be above 0 and at most 1.")
-    detector, card = load_detector(model)
-    settings = Settings.of(modality, card=card)
     dataset = read_dataset(Path(data))
-    samples = unseen(dataset.samples, card.lineage) if card else dataset.samples
+    detector, settings, samples = prepare(dataset.samples, model, modality)
     if not samples:
         raise WeldlensError(
             f"{data}: the model learnt from all of these groups. Evaluate it on other welds."
@@ -67,12 +67,25 @@ def evaluate(
     return result
 
 
+def prepare(
+    samples: list[Sample], model: str | Path | None, modality: str | None
+) -> tuple[Detector, Settings, list[Sample]]:
+    """The detector for a labelled set, and the samples that it has not seen."""
+    detectors = Detectors(model)
+    settings = Settings.of(modality, card=detectors.card)
+    detector = detectors.of(settings.apply(read_sample(samples[0]), samples[0].path).modality)
+    if card := getattr(detector, "card", None):
+        return detector, replace(settings, card=card), unseen(samples, card.lineage)
+    return detector, settings, samples
+
+
 def unseen(samples: list[Sample], lineage: "Lineage") -> list[Sample]:
     """The samples of groups that share neither a name nor a file with what a model has seen."""
     hashes = set(lineage.file_hashes)
-    seen = {group.casefold() for group in (*lineage.train_groups, *lineage.validation_groups)}
-    seen |= {sample.group.casefold() for sample in samples if sample.sha256 in hashes}
-    return [sample for sample in samples if sample.group.casefold() not in seen]
+    seen = lineage.groups | {
+        sample.group.casefold() for sample in samples if sample.hashes & hashes
+    }
+    return [sample for sample in samples if not sample.groups & seen]
 
 
 def run_detector(
@@ -85,7 +98,9 @@ def run_detector(
         scan = settings.apply(read_sample(sample), sample.path)
         findings = find(scan, detector)
         unassessed += findings.unassessed is not None
-        outcomes.append(Outcome.of(sample, scan.shape, findings.indications))
+        length_mm = scan.columns and scan.columns.step * int(scan.valid_columns.sum())
+        outcome = Outcome.of(sample, scan.shape, findings.indications)
+        outcomes.append(replace(outcome, length_mm=length_mm))
     return outcomes, unassessed
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from weldlens.api.detectors import Detectors
 from weldlens.api.inputs import OVERLAY_SUFFIX, Paths, list_inputs
 from weldlens.api.records import Record, scan_record
-from weldlens.api.settings import Settings, load_detector
+from weldlens.api.settings import Settings
 from weldlens.core.errors import WeldlensError
-from weldlens.core.indication import Detector, Findings
+from weldlens.core.indication import Detector
 from weldlens.core.progress import Progress, silent
 from weldlens.core.scan import Scan
-from weldlens.detect.coverage import gaps, unusable
+from weldlens.detect.coverage import find, gaps
 from weldlens.detect.measure import measure
 from weldlens.formats.scans import open_acquisition
 from weldlens.reporting.tables import write_indications, write_json
@@ -32,14 +33,16 @@ def inspect(
     also writes `results.json`, `indications.csv` and an overlay per scan. Sizes are in mm.
     """
     files, skipped = list_inputs(paths)
-    detector, card = load_detector(model)
-    settings = Settings.of(modality, pixel_size=pixel_size, thickness=thickness, card=card)
+    detectors = Detectors(model)
+    settings = Settings.of(
+        modality, pixel_size=pixel_size, thickness=thickness, card=detectors.card
+    )
     folder = None if out is None else Path(out)
     result: Record = {"scans": [], "errors": [], "skipped": list(map(str, skipped))}
     for done, path in enumerate(files):
         progress("Inspecting", done, len(files))
         try:
-            result["scans"] += _inspect_file(path, detector, settings, folder)
+            result["scans"] += _inspect_file(path, detectors, settings, folder)
         except WeldlensError as error:
             result["errors"].append({"file": str(path), "message": str(error)})
     if folder and result["scans"]:
@@ -49,12 +52,13 @@ def inspect(
 
 
 def _inspect_file(
-    path: Path, detector: Detector, settings: Settings, folder: Path | None
+    path: Path, detectors: Detectors, settings: Settings, folder: Path | None
 ) -> Iterator[Record]:
     acquisition = open_acquisition(path)
     for number, stored in enumerate(acquisition.scans(), start=1):
         scan = settings.apply(stored, path)
-        record = {"file": str(path), "sha256": acquisition.sha256, "model": detector.name}
+        detector = detectors.of(scan.modality)
+        record: Record = {"file": str(path), "sha256": acquisition.sha256, "model": detector.name}
         record |= inspect_scan(scan, detector)
         if folder:
             from weldlens.reporting.overlay import write_overlay
@@ -66,14 +70,9 @@ def _inspect_file(
         yield record
 
 
-def find(scan: Scan, detector: Detector) -> Findings:
-    reason = unusable(scan)
-    return Findings(unassessed=reason) if reason else detector.find(scan)
-
-
 def inspect_scan(scan: Scan, detector: Detector) -> Record:
     findings = find(scan, detector)
     calls = [k for k in findings.indications if k.score >= detector.threshold]
     calls = measure(scan, sorted(calls, key=lambda k: k.box))
     reasons = [findings.unassessed] if findings.unassessed else []
-    return scan_record(scan, calls, gaps(scan), reasons)
+    return scan_record(scan, calls, gaps(scan) + findings.gaps, reasons)

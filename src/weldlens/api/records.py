@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from weldlens.core.indication import Indication
+from weldlens.core.indication import Gap, Indication
 from weldlens.core.scan import Axis, Scan
-from weldlens.detect.coverage import Gap
 from weldlens.detect.regions import outline
 from weldlens.physics import tofd
 

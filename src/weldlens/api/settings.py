@@ -1,22 +1,14 @@
 """What the user's options and the model add to what a file says of itself."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from weldlens.core.errors import WeldlensError
-from weldlens.core.indication import Detector
+from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.scan import MODALITIES, Axis, Modality, Scan, as_modality
 
 if TYPE_CHECKING:
     from weldlens.core.card import ModelCard
-
-
-def check_positive(**options: float | None) -> None:
-    for name, value in options.items():
-        if value is not None and not 0 < value < math.inf:
-            raise WeldlensError(f"--{name.replace('_', '-')} is {value}; it must be above 0.")
 
 
 @dataclass(frozen=True)
@@ -68,14 +60,3 @@ def _scaled(scan: Scan, size_mm: float, source: str) -> Scan:
     axis = Axis.of_pixels(size_mm)
     rows = axis if scan.modality == "rt" else scan.rows
     return replace(scan, rows=rows, columns=axis, scale_source=source)
-
-
-def load_detector(model: str | Path | None) -> tuple[Detector, "ModelCard | None"]:
-    if model is None:
-        from weldlens.detect.threshold import ThresholdDetector
-
-        return ThresholdDetector(), None
-    from weldlens.detect.bundle import load_model
-
-    detector = load_model(Path(model))
-    return detector, detector.card

@@ -16,6 +16,8 @@ class Outcome:
     sample: Sample
     shape: tuple[int, int]
     candidates: list[Indication]
+    length_mm: float | None = None
+    """Of the scan's columns that hold data."""
 
     @classmethod
     def of(cls, sample: Sample, shape: tuple[int, int], found: Sequence[Indication]) -> "Outcome":

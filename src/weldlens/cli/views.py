@@ -129,3 +129,83 @@ def train(result: Result) -> None:
             f"{result['threshold']:.2f} (TP {scores['tp']}, FP {scores['fp']}, FN {scores['fn']})"
         )
     _line(f"Model {result['model']}")
+
+
+def compare(result: Result) -> None:
+    _line(f"Mean and standard deviation over {result['folds']} folds of groups", "bold")
+    columns = {
+        "name": "setting",
+        "f1_mean": "F1",
+        "f1_sd": "sd",
+        "ap_mean": "AP",
+        "a90_95": "a90/95",
+    }
+    columns |= {
+        "parameters": "parameters",
+        "training_minutes": "minutes",
+        "scans_per_second": "scans/s",
+    }
+    _table(list(columns.values()), ([row[key] for key in columns] for row in result["table"]))
+    groups, f1 = len(result["test_groups"]), result["test"]["f1"] or 0
+    _line(f"Winner: {result['winner']}, with F1 {f1:.3f} on {groups} held-out groups.")
+    _line(f"Its model is {result['model']}")
+
+
+def implant(result: Result) -> None:
+    rows = [
+        (name, k["scans"], sum(k["classes"].values()), k["separate_flaws"], k["below_noise"])
+        for name, k in result["sets"].items()
+    ]
+    _table(("set", "scans", "flaws", "separate flaws", "below the noise"), rows)
+
+
+simulate = implant
+
+
+def _curves(curves: dict[str, Result]) -> None:
+    def size(value: float | None) -> str | None:
+        return None if value is None else f"{value:.4g}"
+
+    header = ("", "flaws", "hits", "a50", "a90", "a90/95", "a90/95, small-sample")
+    rows = [
+        (
+            *(name or None, k["flaws"], f"{k['hits']}/{k['inspections']}"),
+            *(size(k["a50"]), size(k["a90"]), size(k["a90_95"]) or "none"),
+            size(k.get("a90_95_small_sample")),
+        )
+        for name, k in curves.items()
+    ]
+    _table(header, rows)
+    for name, curve in curves.items():
+        lead = f"{name}: " if name else ""
+        if firth := curve.get("firth"):
+            _line(
+                f"{lead}Firth estimate, with no bound: a50 {size(firth['a50'])}, a90 {size(firth['a90'])}"
+            )
+        if curve["a90_95"] is None and curve.get("binomial_29_of_29"):
+            _line(f"{lead}29 of 29 found, which shows 90/95 at {size(curve['binomial_29_of_29'])}")
+        if calls := curve.get("false_calls"):
+            _line(f"{lead}False calls: {_rate(calls)}")
+
+
+def _rate(calls: Result) -> str:
+    return f"{calls['calls']} in {calls['sites']} ({calls['rate']:.3g}; 95 % bound {calls['upper_95']:.3g})"
+
+
+def pod(result: Result) -> None:
+    _curves(result["curves"])
+
+
+def qualify(result: Result) -> None:
+    _line(
+        f"Model {result['model']} at threshold {result['threshold']:g}; size is {result['size']}",
+        "bold",
+    )
+    _curves({name: result[name] for name in ("real", "virtual", "simulated") if result[name]})
+    calls = result["false_calls"]
+    unit = "metre" if calls["metres"] else "scan"
+    rate, bound = calls[f"per_{unit}"], calls[f"per_{unit}_upper_95"]
+    _line(f"False calls: {calls['calls']}, or {rate:.3g} per {unit} (95 % bound {bound:.3g})")
+    if control := result["seam_control"]:
+        _line(f"Scans called with a moved sound patch: {_rate(control['control'])}")
+        _line(f"Scans called without one: {_rate(control['untouched'])}")

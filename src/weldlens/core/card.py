@@ -10,18 +10,28 @@ CARD_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.onnx.data"
 
+Preprocessing = Literal["noise-units", "grey"]
+
 
 class Tiling(BaseModel, frozen=True):
-    size: int = Field(ge=32, le=4096, multiple_of=32)
+    rows: int = Field(ge=32, le=4096, multiple_of=32)
+    columns: int = Field(ge=32, le=4096, multiple_of=32)
     overlap: int = Field(ge=0, multiple_of=32)
     fixed: bool = False
-    """The network takes tiles of exactly `size`; otherwise any multiple of 32 up to it."""
+    """The network takes tiles of exactly this size; otherwise any multiples of 32 up to it."""
 
     @model_validator(mode="after")
     def _overlap_fits(self) -> "Tiling":
-        if 2 * self.overlap > self.size:
+        if 2 * self.overlap > min(self.rows, self.columns):
             raise ValueError("overlap exceeds half a tile")
         return self
+
+
+class Gate(BaseModel, frozen=True):
+    """The rows that a window classifier reads: `pool` of them to each of its own, from `start`."""
+
+    start: int = Field(ge=0)
+    pool: int = Field(ge=1, le=1024)
 
 
 class Outlining(BaseModel, frozen=True):
@@ -40,6 +50,13 @@ class Lineage(BaseModel, frozen=True):
     train_groups: list[str] = []
     validation_groups: list[str] = []
     file_hashes: list[str] = []
+    inherited_groups: list[str] = []
+    """Seen by a teacher, or the source of a virtual flaw or its background."""
+
+    @property
+    def groups(self) -> set[str]:
+        names = (*self.train_groups, *self.validation_groups, *self.inherited_groups)
+        return {name.casefold() for name in names}
 
 
 class ModelCard(BaseModel, frozen=True):
@@ -47,9 +64,12 @@ class ModelCard(BaseModel, frozen=True):
     arch: str
     modality: Modality
     classes: list[str] = Field(min_length=1)
-    preprocessing: Literal["noise-units"] = "noise-units"
+    preprocessing: Preprocessing = "noise-units"
     pixel_size_mm: float | None = Field(default=None, gt=0)
-    tiling: Tiling
+    tiling: Tiling | None = None
+    """Of a segmenter."""
+    gate: Gate | None = None
+    """Of a window classifier."""
     outlining: Outlining = Outlining()
     threshold: float = Field(default=0.5, ge=0, le=1)
     never_validated: list[str] = []
@@ -57,3 +77,9 @@ class ModelCard(BaseModel, frozen=True):
     validation: dict[str, Any] | None = None
     training: dict[str, Any] = {}
     lineage: Lineage = Lineage()
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> "ModelCard":
+        if (self.tiling is None) == (self.gate is None):
+            raise ValueError("a model has either a tiling or a gate")
+        return self

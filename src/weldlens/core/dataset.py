@@ -19,6 +19,8 @@ class Label:
     """The flaw's pixels within `box`."""
     truth: dict[str, float] = field(default_factory=dict)
     """The flaw's true sizes, such as `length_mm`, where it was made or cut open."""
+    flaw: str = ""
+    """Names the physical flaw, where more is known than the sample's group."""
 
     @classmethod
     def of_mask(cls, name: str, mask: np.ndarray, x: int = 0, y: int = 0) -> "Label":
@@ -43,6 +45,25 @@ class Sample:
     index: int = 0
     group: str = ""
     sha256: str = ""
+    kind: str = "real"
+    """Or how it was made: `simulated`, `implanted`, `control` or `cleaned`."""
+    source_groups: tuple[str, ...] = ()
+    source_hashes: tuple[str, ...] = ()
+    """Of the scans that gave a virtual sample its flaw and its background."""
+
+    @property
+    def groups(self) -> set[str]:
+        """Every group that it shows a part of, in one letter case."""
+        return {name.casefold() for name in (self.group, *self.source_groups)}
+
+    @property
+    def hashes(self) -> set[str]:
+        return {self.sha256, *self.source_hashes}
+
+    @property
+    def has_sunk_flaw(self) -> bool:
+        """A virtual flaw scaled below the noise: fair to test on, but wrong to learn from."""
+        return any(label.truth.get("below_noise") for label in self.labels)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one exception that weldlens raises on purpose."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,3 +25,14 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise WeldlensError(
             f"{path.name}: cannot be read as {kind} ({cause}). Is it complete? Export it again."
         ) from error
+
+
+def check_positive(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not 0 < value < math.inf:
+            raise WeldlensError(f"--{name.replace('_', '-')} is {value}; it must be above 0.")
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise WeldlensError(f'Unknown --{option} "{value}". Choose from {", ".join(choices)}.')

@@ -30,6 +30,8 @@ class Indication:
     mask: np.ndarray
     """The region's pixels, with the top left one at (x, y)."""
     note: str | None = None
+    outlined: bool = True
+    """False for a classifier's call, which marks a stretch of the scan and has no size."""
     position_mm: float | None = None
     length_px: float | None = None
     length_mm: float | None = None
@@ -48,10 +50,19 @@ class Indication:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A part of a scan that was not inspected."""
+
+    box: Box
+    reason: str
+
+
+@dataclass(frozen=True)
 class Findings:
     indications: list[Indication] = field(default_factory=list)
     unassessed: str | None = None
     """Why an empty list does not mean that nothing is there."""
+    gaps: list[Gap] = field(default_factory=list)
 
 
 class Detector(Protocol):

@@ -8,3 +8,10 @@ Progress = Callable[[str, float, float], None]
 
 def silent(task: str, done: float, total: float) -> None:
     """The default `Progress`."""
+
+
+def part_of(progress: Progress, start: float, stop: float, prefix: str = "") -> Progress:
+    """Progress for a stage that takes this share of a longer job."""
+    return lambda task, done, total: progress(
+        prefix + task, start + (stop - start) * done / total, 1
+    )

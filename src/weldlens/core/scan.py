@@ -1,5 +1,6 @@
 """A scan and what is known about how it was taken."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Literal, TypeVar, cast, get_args
 
 import numpy as np
 
-from weldlens.core.errors import WeldlensError
+from weldlens.core.errors import WeldlensError, check_choice
 
 Modality = Literal["rt", "tofd", "pulse-echo"]
 MODALITIES: tuple[str, ...] = get_args(Modality)
@@ -16,8 +17,7 @@ Number = TypeVar("Number", float, np.ndarray)
 
 
 def as_modality(name: str) -> Modality:
-    if name.lower() not in MODALITIES:
-        raise WeldlensError(f'Unknown modality "{name}". Choose from {", ".join(MODALITIES)}.')
+    check_choice("modality", name.lower(), MODALITIES)
     return cast(Modality, name.lower())
 
 
@@ -37,6 +37,12 @@ class Axis:
     step: float
     start: float
     unit: Literal["mm", "µs"] = "mm"
+
+    def __post_init__(self) -> None:
+        if not (0 < self.step < math.inf and math.isfinite(self.start)):
+            raise WeldlensError(
+                f"has an axis from {self.start} in steps of {self.step} {self.unit}."
+            )
 
     @classmethod
     def of_pixels(cls, size_mm: float) -> "Axis":

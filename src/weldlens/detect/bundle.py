@@ -11,10 +11,12 @@ from pydantic import ValidationError
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.files import file_hash
+from weldlens.detect.model import Model, Network
 from weldlens.detect.segmenter import Segmenter
+from weldlens.detect.window import WindowClassifier
 
 
-def load_model(folder: Path) -> Segmenter:
+def load_model(folder: Path) -> Model:
     """The detector in `folder`, named by its hash."""
     card = read_card(folder)
     network = load_network(folder / GRAPH_FILE)
@@ -24,7 +26,11 @@ def load_model(folder: Path) -> Segmenter:
                 f"has {network.classes} classes and {CARD_FILE} has {len(card.classes)}. "
                 "Do they come from the same training run?"
             )
-    return Segmenter(network, card, model_hash(folder))
+    return as_detector(network, card, model_hash(folder))
+
+
+def as_detector(network: Network, card: ModelCard, name: str = "") -> Model:
+    return (Segmenter if card.gate is None else WindowClassifier)(network, card, name)
 
 
 def model_hash(folder: Path) -> str:

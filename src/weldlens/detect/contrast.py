@@ -12,10 +12,10 @@ import numpy as np
 
 from weldlens.core.indication import Findings, Indication
 from weldlens.core.scan import Scan
-from weldlens.detect.preprocess import film_noise
 from weldlens.detect.regions import peaks, score_of
 from weldlens.detect.tiling import spans
-from weldlens.detect.weld import Weld, find_weld
+from weldlens.physics.noise import film_noise
+from weldlens.physics.weld import Weld, find_weld
 
 # In robust standard deviations of each filter's own response within the weld.
 _ROUND_THRESHOLD = 5.5
@@ -28,6 +28,8 @@ _HALF_LINE = 5
 _ANGLES = np.linspace(0, np.pi, 12, endpoint=False)
 _TILE, _OVERLAP = 640, 96
 _MARGIN = 40
+_SPOT_HALO_PX = 60
+"""At the coarser levels, a strong spot alone answers as a line up to this long."""
 
 
 def find_radiographic(scan: Scan) -> Findings:
@@ -174,7 +176,8 @@ def _without_repeats(lines: list[Indication], spots: list[Indication]) -> list[I
         on[on] = near[y[on], x[on]]
         stronger = on & (scores > line.score)
         spotted = np.hypot(*(boxes[stronger, 2:] - boxes[stronger, :2]).T).sum()
-        if spotted < 0.4 * math.hypot(*line.mask.shape):
+        length = math.hypot(*line.mask.shape)
+        if spotted < 0.4 * length and not (spotted and length < _SPOT_HALO_PX):
             kept.append(line)
             free &= ~on | (stronger if line.score < 0.5 else False)
     return kept + [spot for spot, is_free in zip(spots, free, strict=True) if is_free]

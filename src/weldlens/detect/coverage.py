@@ -1,20 +1,17 @@
 """The parts of a scan that were not inspected, and scans that cannot be."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from weldlens.core.indication import Box
+from weldlens.core.indication import Detector, Findings, Gap
 from weldlens.core.scan import Scan
 from weldlens.detect.regions import components
 
 _SMALLEST_SIDE = 8
 
 
-@dataclass(frozen=True)
-class Gap:
-    box: Box
-    reason: str
+def find(scan: Scan, detector: Detector) -> Findings:
+    reason = unusable(scan)
+    return Findings(unassessed=reason) if reason else detector.find(scan)
 
 
 def unusable(scan: Scan) -> str | None:

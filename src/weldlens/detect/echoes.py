@@ -88,7 +88,12 @@ def find_pulse_echo(scan: Scan) -> Findings:
     pulse = pulse_samples(scan, level)
     level = cv2.blur(level, (1, max(1, round(pulse / 3))))
     usual = np.median(level[:, valid], axis=1).astype(np.float32)
-    noise = max(float(np.median(usual[usual > 0])) if usual.any() else 0, 0.005 * level.max())
+    # Grain noise is stronger in the weld than in the plate, so each time has its own level.
+    reach = round(4 * pulse)
+    around = np.lib.stride_tricks.sliding_window_view(
+        np.pad(usual, reach, "reflect"), 2 * reach + 1
+    )
+    noise = np.percentile(around, 35, axis=1)[:, None].clip(min=0.005 * level.max() or 1)
     # An echo of the weld's shape wanders in time, so its neighbours share its level.
     nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
     limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, 3 * nearby)

@@ -45,6 +45,8 @@ def _measure_echo(
     counts: np.ndarray,
     marks: tofd.Landmarks | None,
 ) -> Indication:
+    if not indication.outlined:
+        return replace(indication, position_mm=scan.columns and scan.columns.edge(indication.x))
     rows, columns = indication.window
     inside = level[rows, columns] * indication.mask
     row, column = map(int, np.unravel_index(inside.argmax(), inside.shape))

@@ -5,10 +5,10 @@ import numpy as np
 
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import zero_level
+from weldlens.physics.noise import echo_noise, film_noise
 
 _CELL = 16
 _BACKGROUND_SIGMA_PX = 48
-_PATCH = 16
 
 
 class Normalised:
@@ -26,7 +26,7 @@ class Normalised:
             self.noise = film_noise(scan.data)
         else:
             self._zero = zero_level(scan)
-            self.noise = _echo_noise(scan, self._zero)
+            self.noise = echo_noise(scan, self._zero)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -47,6 +47,10 @@ class Normalised:
                 inside[self._scan.missing[y0:y1, x0:x1]] = 0
         return out
 
+    def tile(self, y: int, x: int, height: int, width: int) -> np.ndarray:
+        """A window as the network takes it."""
+        return compress(self.window(y, x, height, width))
+
     def _level(self, y0: int, x0: int, y1: int, x1: int) -> np.ndarray | np.float32:
         if self._background is None:
             return np.float32(self._zero)
@@ -54,6 +58,23 @@ class Normalised:
         cells = self._background[top : y1 // _CELL + 2, left : x1 // _CELL + 2]
         full = cv2.resize(cells, None, fx=_CELL, fy=_CELL)
         return full[y0 - top * _CELL : y1 - top * _CELL, x0 - left * _CELL : x1 - left * _CELL]
+
+
+class Grey:
+    """A scan as a picture from 0 to 1, padded with black: what the SAM paper's recipe uses."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._data = scan.data
+        whole = scan.data.dtype == np.uint8
+        self._low, self._range = (0, 255) if whole else (scan.data.min(), np.ptp(scan.data * 1.0))
+
+    def tile(self, y: int, x: int, height: int, width: int) -> np.ndarray:
+        part = self._data[y : y + height, x : x + width].astype(np.float32)
+        part = (part - np.float32(self._low)) / np.float32(self._range or 1)
+        return np.pad(part, ((0, height - len(part)), (0, width - part.shape[1])))
+
+
+PREPROCESSING: dict[str, type[Normalised] | type[Grey]] = {"noise-units": Normalised, "grey": Grey}
 
 
 def compress(values: np.ndarray) -> np.ndarray:
@@ -71,28 +92,3 @@ def _background(data: np.ndarray) -> np.ndarray:
     sparse = cv2.copyMakeBorder(sparse, 0, below, 0, right, cv2.BORDER_REPLICATE)
     cells = cv2.resize(sparse, None, fx=4 / _CELL, fy=4 / _CELL, interpolation=cv2.INTER_AREA)
     return cv2.GaussianBlur(cells, (0, 0), _BACKGROUND_SIGMA_PX / _CELL)
-
-
-def film_noise(data: np.ndarray) -> float:
-    """A radiograph's grain: the median over patches, leaving out burnt-out and masked ones."""
-    rows, columns = (np.linspace(0, max(n - _PATCH, 0), 16).astype(int) for n in data.shape)
-    height, width = (min(side, _PATCH) for side in data.shape)
-    windows = np.lib.stride_tricks.sliding_window_view(data, (height, width))
-    patches = windows[rows[:, None], columns].reshape(-1, height, width).astype(np.float32)
-    # Taking out row and column means removes any slope, and most of an edge.
-    patches -= patches.mean(axis=1, keepdims=True)
-    patches -= patches.mean(axis=2, keepdims=True)
-    spreads = patches.std(axis=(1, 2))
-    live = spreads[spreads > 0.2 * np.percentile(spreads, 90)]
-    return float(np.median(live)) if len(live) else float(np.ptp(data)) / 100 or 1.0
-
-
-def _echo_noise(scan: Scan, zero: float) -> float:
-    """The level between echoes; at least 1 % of the strongest, for noise-free simulations."""
-    columns = np.flatnonzero(scan.valid_columns)
-    if not len(columns):
-        return 1.0
-    sizes = np.abs(scan.data[:, columns[:: len(columns) // 512 + 1]] - np.float32(zero)).ravel()
-    quiet = np.partition(sizes, 3 * len(sizes) // 4)[: 3 * len(sizes) // 4 + 1]
-    # The quietest three quarters of Gaussian noise average 0.52 of its standard deviation.
-    return max(float(quiet.mean()) / 0.52, float(sizes.max()) / 100) or 1.0

@@ -1,22 +1,18 @@
 """A segmentation network as a detector: tiles, blending, regions."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from weldlens.core.card import ModelCard
 from weldlens.core.indication import Findings, Indication
 from weldlens.core.scan import Scan
-from weldlens.detect.preprocess import Normalised, compress
+from weldlens.detect.model import Model
+from weldlens.detect.preprocess import PREPROCESSING
 from weldlens.detect.regions import peaks
 from weldlens.detect.tiling import spans
 
 CLASS_STRIDE = 8
-
-Network = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-"""A tile (H, W) to its flaw probability (H, W) and class logits (K, H/8, W/8)."""
 
 
 @dataclass(frozen=True)
@@ -27,20 +23,17 @@ class FlawMap:
     """Logits of which flaw it would be, one cell per `CLASS_STRIDE` pixels."""
 
 
-class Segmenter:
-    def __init__(self, network: Network, card: ModelCard, name: str) -> None:
-        self._network = network
-        self.card = card
-        self.name = name
-        self.classes = tuple(card.classes)
-        self.threshold = card.threshold
-
+class Segmenter(Model):
     def find(self, scan: Scan) -> Findings:
         return Findings(self.indications(self.flaw_map(scan)))
 
     def flaw_map(self, scan: Scan) -> FlawMap:
-        source = Normalised(scan)
-        rows, columns = (spans(side, **self.card.tiling.model_dump()) for side in scan.shape)
+        source, tiling = PREPROCESSING[self.card.preprocessing](scan), self.card.tiling
+        assert tiling is not None
+        rows, columns = (
+            spans(side, size=size, overlap=tiling.overlap, fixed=tiling.fixed)
+            for side, size in zip(scan.shape, (tiling.rows, tiling.columns), strict=True)
+        )
         height, width = (side[-1].start + side[-1].size for side in (rows, columns))
         flaw = np.zeros((height, width), np.uint8)
         cells = (len(self.classes), height // CLASS_STRIDE, width // CLASS_STRIDE)
@@ -48,8 +41,7 @@ class Segmenter:
         for row in rows:
             for column in columns:
                 y, x = row.start, column.start
-                tile = compress(source.window(y, x, row.size, column.size))
-                tile_flaw, tile_classes = self._network(tile)
+                tile_flaw, tile_classes = self._network(source.tile(y, x, row.size, column.size))
                 if len(rows) > 1 or len(columns) > 1:
                     weights = np.outer(row.weights, column.weights)
                     tile_flaw *= weights

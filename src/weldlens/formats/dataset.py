@@ -16,6 +16,7 @@ from weldlens.formats.labels.shapes import Labelled
 from weldlens.formats.labels.tiles import read_class_folders, read_mlndt_labels
 from weldlens.formats.labels.voc import read_voc
 from weldlens.formats.labels.yolo import read_yolo
+from weldlens.formats.truth import with_lineage, with_truth
 
 # Where a folder holds several, the first of these is used.
 _READERS = {
@@ -29,13 +30,22 @@ _READERS = {
 }
 
 
-def read_dataset(root: Path) -> Dataset:
+def read_dataset(root: Path, *, sizes: Path | None = None, size: str = "") -> Dataset:
+    """True sizes come from its `flaws.csv`, or from the table `sizes`, with its column `size`."""
     if not root.is_dir():
         raise WeldlensError(f"{root}: no such folder. Give the folder that holds scans and labels.")
     folder = Folder(root)
     for name, reader in _READERS.items():
         if found := reader(folder):
-            return _assemble(folder, name, found)
+            dataset = _assemble(folder, name, found)
+            samples = dataset.samples
+            for table in folder.all_named("lineage.csv"):
+                samples = with_lineage(samples, folder, table)
+            for table in [*folder.all_named("flaws.csv"), *filter(None, [sizes])]:
+                samples = with_truth(
+                    samples, folder, table, size if table == sizes or not sizes else ""
+                )
+            return replace(dataset, samples=samples)
     raise WeldlensError(
         f"{root}: no labels found. Expected images/ with masks/ or YOLO labels/; LabelMe, COCO "
         "or VOC files; or one folder per class."

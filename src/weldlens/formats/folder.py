@@ -21,6 +21,9 @@ class Folder:
         self.scans = [
             path for path in self.files if not self.is_in(path, "masks") and is_scan_file(path)
         ]
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in self.files:
+            self._by_name[path.name.lower()].append(path)
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in self.scans:
             self._by_stem[_fold(path.stem)].append(path)
@@ -31,10 +34,14 @@ class Folder:
     def with_suffix(self, suffix: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() == suffix]
 
-    def named(self, *names: str) -> Path | None:
-        """The shallowest file with one of these names."""
-        found = [path for path in self.files if path.name.lower() in names]
-        return min(found, key=lambda path: len(path.parts), default=None)
+    def all_named(self, *names: str) -> list[Path]:
+        return [path for name in names for path in self._by_name.get(name, [])]
+
+    def named(self, *names: str, near: Path | None = None) -> Path | None:
+        """The file with one of these names in the nearest folder above `near`, or the shallowest."""
+        found = sorted(self.all_named(*names), key=lambda path: len(path.parts))
+        above = [path for path in found if near and path.parent in near.parents]
+        return above[-1] if above else next(iter(found), None)
 
     def scan_for(self, label_file: Path) -> Path | None:
         """The scan that shares a label file's name."""

@@ -15,47 +15,49 @@ from weldlens.formats.tables import read_table
 
 _THUMBNAIL = 32
 _SAME_PICTURE = 0.95
-_VALIDATION_SHARE = 0.15
 
 
 def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], list[str]]:
     """Groups from `groups.csv`, or else from near-duplicates; with notes for the user."""
-    table = folder.named("groups.csv")
-    if table is None:
+    tables = folder.all_named("groups.csv")
+    if not tables:
         names = _near_duplicate_groups(samples)
         note = (
             f"No groups.csv: {len(samples)} scans form {len(set(names))} groups by likeness. "
             "Unlike views of one weld cannot be recognised; name them in groups.csv."
         )
         return [replace(s, group=name) for s, name in zip(samples, names, strict=True)], [note]
-    with reading(table, "a table"):
-        groups = _read_groups(table, folder)
-        by_content: dict[str, Sample] = {}
-        for sample in samples:
-            if sample.path not in groups:
-                raise WeldlensError(f"gives no group for {sample.path.name}. Add a row for it.")
-            twin = by_content.setdefault(sample.sha256, sample)
-            if sample.labels and groups[twin.path] != groups[sample.path]:
-                raise WeldlensError(
-                    f"puts {twin.path.name} and {sample.path.name} in different groups, but they "
-                    "are the same file. Give them one group, or delete one."
-                )
+    groups: dict[Path, str] = {}
+    for table in tables:
+        with reading(table, "a table"):
+            _read_groups(table, folder, groups)
+    by_content: dict[str, Sample] = {}
+    for sample in samples:
+        if sample.path not in groups:
+            raise WeldlensError(f"groups.csv: gives no group for {sample.path.name}. Add its row.")
+        twin = by_content.setdefault(sample.sha256, sample)
+        if sample.labels and groups[twin.path] != groups[sample.path]:
+            raise WeldlensError(
+                f"groups.csv: puts {twin.path.name} and {sample.path.name} in different groups, "
+                "but they are the same file. Give them one group, or delete one."
+            )
     return [replace(sample, group=groups[sample.path]) for sample in samples], []
 
 
-def _read_groups(table: Path, folder: Folder) -> dict[Path, str]:
-    groups: dict[Path, str] = {}
-    spelling: dict[str, str] = {}
-    for line, row in read_table(table, ("file", "group")):
-        scan = folder.find(row["file"])
-        if scan is None or not row["group"]:
+def _read_groups(path: Path, folder: Folder, groups: dict[Path, str]) -> None:
+    table = read_table(path, ("file", "group"))
+    spelling = {group.casefold(): group for group in groups.values()}
+    for line, file, name in zip(
+        table.lines, table.cells("file"), table.cells("group"), strict=True
+    ):
+        scan = folder.find(file, near=path)
+        if scan is None or not name:
             continue
-        group = spelling.setdefault(row["group"].casefold(), row["group"])
+        group = spelling.setdefault(name.casefold(), name)
         if groups.setdefault(scan, group) != group:
             raise WeldlensError(
                 f'line {line} puts {scan.name} in "{group}", but it is already in "{groups[scan]}".'
             )
-    return groups
 
 
 def _near_duplicate_groups(samples: list[Sample]) -> list[str]:
@@ -82,7 +84,9 @@ def _fingerprint(data: np.ndarray) -> np.ndarray:
     return small.ravel() / (np.linalg.norm(small) or 1.0)
 
 
-def split_by_group(samples: list[Sample], *, seed: int) -> tuple[list[Sample], list[Sample]]:
+def split_by_group(
+    samples: list[Sample], *, seed: int, share: float = 0.15
+) -> tuple[list[Sample], list[Sample]]:
     """Training and validation samples.
 
     Each class that has two groups or more is validated where that leaves every class at least
@@ -107,10 +111,29 @@ def split_by_group(samples: list[Sample], *, seed: int) -> tuple[list[Sample], l
                 hold(group)
     held_samples = sum(sizes[group] for group in held)
     for group in order:
-        if group not in held and held_samples < _VALIDATION_SHARE * len(samples):
+        if group not in held and held_samples < share * len(samples):
             hold(group)
             held_samples += sizes[group] * (group in held)
     return [s for s in samples if s.group not in held], [s for s in samples if s.group in held]
+
+
+def stratified_folds(samples: list[Sample], count: int, *, seed: int) -> list[set[str]]:
+    """The groups of each fold. Each group, rare classes first, goes where its classes are scarcest."""
+    classes = classes_by_group(samples)
+    sizes = Counter(sample.group for sample in samples)
+    total = Counter(name for names in classes.values() for name in names)
+    order = sorted(classes)
+    np.random.default_rng(seed).shuffle(order)
+    folds: list[set[str]] = [set() for _ in range(count)]
+    held: list[Counter[str]] = [Counter() for _ in range(count)]
+    filled = [0] * count
+    for group in sorted(order, key=lambda group: min(total[name] for name in classes[group])):
+        crowding = [sum(fold[name] / total[name] for name in classes[group]) for fold in held]
+        best = min(range(count), key=lambda k: (crowding[k], filled[k]))
+        folds[best].add(group)
+        held[best].update(classes[group])
+        filled[best] += sizes[group]
+    return [fold for fold in folds if fold]
 
 
 def classes_by_group(samples: list[Sample]) -> dict[str, set[str]]:

@@ -127,8 +127,8 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             _scan_name(group.name, across, index, amplitude.shape[1:-1]),
             np.roll(amplitude[line], -(first or 0), axis=0).T,
             modality="tofd" if "tofd" in group.process else "pulse-echo",
-            rows=Axis(_step(time) * 1e6, start_s * 1e6, "µs"),
-            columns=Axis(_step(travel) * 1e3, start_m * 1e3) if encoded else None,
+            rows=Axis(time["resolution"] * 1e6, start_s * 1e6, "µs"),
+            columns=Axis(travel["resolution"] * 1e3, start_m * 1e3) if encoded else None,
             scale_source="encoder" if encoded else None,
             thickness_mm=_thickness_mm(group, setup),
             beam=_beam(group, beam, setup),
@@ -136,12 +136,6 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             valid=np.roll(valid[line], -(first or 0)),
             saturated=np.roll(saturated[line], -(first or 0)),
         )
-
-
-def _step(dimension: Json) -> float:
-    if not 0 < dimension["resolution"] < np.inf:
-        raise WeldlensError(f"its {dimension['axis']} resolution is {dimension['resolution']}.")
-    return dimension["resolution"]
 
 
 def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:

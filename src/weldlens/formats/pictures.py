@@ -1,5 +1,6 @@
 """PNG, JPEG and BMP, at full bit depth and turned as their EXIF tag says."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from weldlens.core.scan import MAX_SAMPLES, Axis, Scan, check_size
+from weldlens.core.scan import (
+    MAX_SAMPLES,
+    AmplitudeScale,
+    Axis,
+    Beam,
+    Scan,
+    as_modality,
+    check_size,
+)
 from weldlens.formats.arrays import make_scan, to_grey
 
 # Pillow's own limit would refuse a long film; `check_size` takes its place.
@@ -16,6 +25,8 @@ Image.MAX_IMAGE_PIXELS = MAX_SAMPLES
 # What editors and screenshots write when they know nothing of the scale.
 _PLACEHOLDER_DPI = (72, 96, 120, 144)
 _LOWEST_DPI = 26
+SETUP_KEY = "weldlens"
+"""The PNG text chunk in which a simulated or implanted scan says how it was taken."""
 
 
 def open_picture(path: Path) -> Image.Image:
@@ -36,9 +47,23 @@ def read_picture(path: Path) -> Iterator[Scan]:
             pixels = np.asarray(image if image.mode == "L" else image.convert("L"))
         # A JPEG's density is a print setting far more often than a film's scale.
         dpi = image.info.get("dpi", (0, 0)) if image.format == "PNG" else (0, 0)
-        turn = orientation(image)
+        turn, setup = orientation(image), image.info.get(SETUP_KEY)
     scale = scale_from_dpi(*(dpi[::-1] if turn > 4 else dpi))
-    yield make_scan("image", upright(pixels, turn), **scale)
+    known = _setup(json.loads(setup), pixels.shape[1]) if setup else scale
+    yield make_scan("image", upright(pixels, turn), **known)
+
+
+def _setup(stored: dict[str, Any], columns: int) -> dict[str, Any]:
+    kinds = {"rows": Axis, "columns": Axis, "beam": Beam, "amplitude": AmplitudeScale}
+    known = {key: kind(**stored[key]) for key, kind in kinds.items() if key in stored}
+    if stored["no_data"]:
+        known["valid"] = ~np.isin(np.arange(columns), stored["no_data"])
+    thickness = stored["thickness_mm"]
+    return known | {
+        "modality": as_modality(stored["modality"]),
+        "scale_source": stored["scale_source"] and str(stored["scale_source"]),
+        "thickness_mm": thickness and float(thickness),
+    }
 
 
 def orientation(image: Image.Image) -> int:

@@ -1,34 +1,104 @@
-"""The networks that `--arch` can name."""
+"""From a user's options to a network, and the way it is trained and run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from torch import nn
 
 from weldlens.core.card import Outlining, Tiling
-from weldlens.core.errors import WeldlensError
+from weldlens.learn import patches, window
 from weldlens.learn.compact import Compact
-from weldlens.learn.recipes import COMPACT, Recipe
+from weldlens.learn.crops import Crops
+from weldlens.learn.draws import Pool
+from weldlens.learn.examples import Example, Sampler
+from weldlens.learn.options import Options
+from weldlens.learn.recipes import Recipe
+
+_TILE = 256
+_ANY_OVERLAP = 1e-9
 
 
 @dataclass(frozen=True)
 class Design:
-    """A network with the way it is trained and run."""
-
     build: Callable[[int], nn.Module]
     """From the number of classes."""
     recipe: Recipe
-    shape: tuple[int, int]
-    """Of training tiles."""
-    tiling: Tiling
-    export_s: float
+    sampler: Callable[[Pool, int], Sampler]
+    """From the examples and a seed."""
+    card: dict[str, Any]
+    """The fields of the model's card that say how it is run."""
+    export_s: float = 8
     """Time to set aside for export."""
-    outlining: Outlining = Outlining()  # noqa: RUF009 (frozen)
+    cut: Callable[[list[Example]], list[Example]] = list
+    """From whole scans to what is trained and validated on."""
+    iou: float = 0.5
+    """The overlap that counts as a hit in validation."""
+    fixed_threshold: bool = False
+    learns: bool = True
 
 
-def design(arch: str, largest: tuple[int, int]) -> Design:
-    """`largest` is the most rows and columns that any training scan has."""
-    if arch != "compact":
-        raise WeldlensError(f'Unknown --arch "{arch}". Choose from compact.')
-    rows, columns = (min(COMPACT.tile, max(64, -(side // -32) * 32)) for side in largest)
-    return Design(Compact, COMPACT, (rows, columns), Tiling(size=1536, overlap=128), export_s=9)
+def design(options: Options, examples: list[Example]) -> Design:
+    if options.is_sam:
+        chosen = _sam(options, _tile_shape(examples))
+    elif options.arch == "window":
+        chosen = _window(options, examples)
+    else:
+        chosen = _compact(_tile_shape(examples))
+    given = {
+        "learning_rate": options.learning_rate,
+        "cross_entropy": options.cross_entropy,
+        "plateau_decay": options.decay,
+        "batch_size": options.batch_size,
+    }
+    overrides: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    return replace(chosen, recipe=replace(chosen.recipe, **overrides))
+
+
+def _tile_shape(examples: list[Example]) -> tuple[int, int]:
+    largest = (max(sides) for sides in zip(*(k.scan.shape for k in examples), strict=True))
+    rows, columns = (min(_TILE, max(64, -(side // -32) * 32)) for side in largest)
+    return rows, columns
+
+
+def _compact(shape: tuple[int, int]) -> Design:
+    recipe = Recipe(16, learning_rate=3e-3, cross_entropy=5, weight_decay=0.05, orthogonal=True)
+    tiling = Tiling(rows=1536, columns=1536, overlap=128)
+    return Design(Compact, recipe, partial(Crops, shape=shape), {"tiling": tiling})
+
+
+def _window(options: Options, examples: list[Example]) -> Design:
+    gate = window.choose_gate(examples, options.gate)
+    return Design(
+        window.WindowNetwork,
+        Recipe(32, learning_rate=2e-3, cross_entropy=1, dice="none", orthogonal=True),
+        partial(window.Windows, gate=gate),
+        {"gate": gate},
+        iou=_ANY_OVERLAP,
+        fixed_threshold=True,
+    )
+
+
+def _sam(options: Options, shape: tuple[int, int]) -> Design:
+    from weldlens.learn.sam.network import build_sam
+    from weldlens.learn.sam.variants import VARIANTS
+
+    variant, paper = VARIANTS[options.arch], options.recipe == "paper"
+    tuning = options.tuning or variant.tuning
+    shape = (patches.SIZE, patches.SIZE) if paper else shape
+    build = partial(build_sam, variant, options.weights, tuning, shape, paper)
+    tiling = Tiling(rows=shape[0], columns=shape[1], overlap=32, fixed=True)
+    common: dict[str, Any] = {"export_s": variant.export_s, "learns": tuning != "zero-shot"}
+    if not paper:
+        rate = {"full": 1e-4, "lora": 5e-4, "decoder": 3e-4}.get(tuning, 0.0)
+        recipe = Recipe(8, learning_rate=rate, cross_entropy=5, clip=1.0)
+        return Design(build, recipe, partial(Crops, shape=shape), {"tiling": tiling}, **common)
+    card = {
+        "tiling": tiling,
+        "preprocessing": "grey",
+        "outlining": Outlining(floor=0.5, share_of_peak=0, min_area_px=4.5),
+    }
+    return Design(
+        build, variant.paper, patches.Patches, card, cut=patches.cut, fixed_threshold=True, **common
+    )

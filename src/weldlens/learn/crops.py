@@ -1,88 +1,77 @@
 """Random training tiles, augmented only in ways that the modality's physics allows."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from weldlens.core.dataset import Sample
+from weldlens.core.masks import sound_columns, to_and_fro
 from weldlens.core.scan import Scan
 from weldlens.detect.preprocess import Normalised, compress
-from weldlens.learn.targets import Target
+from weldlens.learn.draws import Draws, Pool
+from weldlens.learn.examples import Batch, Example, Target
+from weldlens.learn.voids import Stamp, Voids
 from weldlens.physics.ascan import is_rectified
 
-_FLAW_SHARE = 0.5
 _MIRRORED_SHARE = 0.2
 _FLAW_FRINGE_COLUMNS = 6
 _FULL_WEIGHT_AREA_PX = 1000
 _PLACES = 32
-
-
-@dataclass(frozen=True)
-class Example:
-    scan: Scan
-    source: Normalised
-    targets: list[Target]
-    sample: Sample
-
-
-class Batch(NamedTuple):
-    tiles: np.ndarray
-    """(N, 1, H, W), as the network takes them."""
-    classes: np.ndarray
-    """(N, H, W): 0 for sound metal, else the class index plus one."""
-    weights: np.ndarray
-    """(N, H, W): lower inside large flaws, so that a pore counts beside a 400-pixel flaw."""
+_LARGE_PX = 48
 
 
 class Crops:
-    """Tiles round flaws, with rare classes and small groups drawn more often, and sound ones."""
-
-    def __init__(self, examples: list[Example], shape: tuple[int, int], *, seed: int) -> None:
-        self._examples = examples
+    def __init__(self, pool: Pool, seed: int, *, shape: tuple[int, int]) -> None:
         self._shape = shape
         self._rng = np.random.default_rng(seed)
-        self._flaws = [(example, target) for example in examples for target in example.targets]
-        kinds = Counter((e.sample.group, t.class_index) for e, t in self._flaws)
-        self._odds = np.cumsum(
-            [kinds[e.sample.group, t.class_index] ** -0.5 for e, t in self._flaws]
-        )
+        self._draws = Draws(pool, self._rng)
+        self._voids, self._simulated_share = Voids(self._rng), pool.simulated_share
         self._grain = self._rng.standard_normal((2 * shape[0], 2 * shape[1]), np.float32)
         self._places: dict[int, np.ndarray] = {}
 
     def batch(self, size: int) -> Batch:
-        tiles, classes, weights = zip(*(self._crop() for _ in range(size)), strict=True)
-        return Batch(compress(np.stack(tiles))[:, None], np.stack(classes), np.stack(weights))
+        return Batch.of([self._crop() for _ in range(size)])
 
-    def _crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        example, point = self._pick()
-        matrix = self._placement(example.scan, point)
+    def _crop(self) -> tuple[np.ndarray, ...]:
+        stamp = None
+        if self._rng.random() < self._simulated_share:
+            example = self._draws.real()
+            stamp = self._voids.stamp(example)
+        if stamp is None:
+            example, target = self._draws.draw()
+        else:
+            example, target = (
+                replace(example, targets=[*example.targets, stamp.target]),
+                stamp.target,
+            )
+        # Sound tiles are squeezed too, or squeezed grain would give a flaw away.
+        large = self._rng.random() < 0.5 if target is None else max(target.mask.shape) > _LARGE_PX
+        scan = example.scan
+        matrix = self._placement(scan, self._point(example, target), large=large)
+        mirrored = None
         # Where every short B-scan holds a flaw, a network would learn that there always is one.
-        if example.scan.modality != "rt" and self._rng.random() < _MIRRORED_SHARE:
-            start, stop = sound_columns(example)
-            if stop - start >= 2 * _FLAW_FRINGE_COLUMNS:
-                tile = self._warp(example.source, matrix, (start, stop))
-                return self._vary(tile, example.scan), *paint([], matrix, self._shape)
-        tile = self._warp(example.source, matrix)
-        return self._vary(tile, example.scan), *paint(example.targets, matrix, self._shape)
+        if scan.modality != "rt" and self._rng.random() < _MIRRORED_SHARE:
+            run = sound_columns(example.sample.labels, scan.valid_columns, _FLAW_FRINGE_COLUMNS)
+            mirrored = run if run[1] - run[0] >= 2 * _FLAW_FRINGE_COLUMNS else None
+        tile = compress(self._vary(self._warp(example.source, matrix, mirrored, stamp), scan))
+        classes, weights = paint([] if mirrored else example.targets, matrix, self._shape)
+        flaw = (classes > 0).astype(np.float32)
+        if example.soft is not None and not mirrored:
+            soft = cv2.warpAffine(example.soft, matrix, self._shape[::-1]) * np.float32(1 / 255)
+            flaw += np.float32(example.soft_share) * (soft - flaw)
+        return tile, flaw, classes, weights
 
-    def _pick(self) -> tuple[Example, np.ndarray]:
-        """A scan, and an (x, y) point of it that the tile will hold."""
-        rng = self._rng
-        if rng.random() < _FLAW_SHARE:
-            example, target = self._flaws[
-                np.searchsorted(self._odds, rng.random() * self._odds[-1])
-            ]
-            pixel = rng.choice(np.flatnonzero(target.mask))
-            row, column = divmod(pixel, target.mask.shape[1])
-            return example, np.array([target.x + column, target.y + row])
-        index = int(rng.integers(len(self._examples)))
-        if index not in self._places:
-            self._places[index] = self._busy_places(self._examples[index].source)
-        return self._examples[index], rng.choice(self._places[index])
+    def _point(self, example: Example, target: Target | None) -> np.ndarray:
+        """An (x, y) point of the scan that the tile will hold."""
+        if target is not None:
+            row, column = divmod(
+                self._rng.choice(np.flatnonzero(target.mask)), target.mask.shape[1]
+            )
+            return np.array([target.x + column, target.y + row])
+        if id(example) not in self._places:
+            self._places[id(example)] = self._busy_places(example.source)
+        return self._rng.choice(self._places[id(example)])
 
     def _busy_places(self, source: Normalised) -> np.ndarray:
         """Points drawn by contrast, since false calls come from the weld and edges, not plate."""
@@ -90,7 +79,7 @@ class Crops:
         contrast = np.array([abs(source.window(y, x, 4, 4).mean()) for x, y in points]) + 0.3
         return self._rng.choice(points, _PLACES, p=contrast / contrast.sum())
 
-    def _placement(self, scan: Scan, point: np.ndarray) -> np.ndarray:
+    def _placement(self, scan: Scan, point: np.ndarray, *, large: bool) -> np.ndarray:
         """The 2 × 3 map from scan pixels to tile pixels."""
         rng = self._rng
         flip = rng.choice([-1, 1])
@@ -100,6 +89,11 @@ class Crops:
             cos, sin = math.cos(angle), math.sin(angle)
             stretch = np.exp(rng.uniform(-0.15, 0.15) + rng.uniform(-0.1, 0.1, 2))
             linear = np.array([[cos, -sin], [sin, cos]]) * stretch * (flip, 1)
+            if large:
+                # Pores are much of a size, but large flaws come in any length and width.
+                way = rng.normal(size=2)
+                squeeze = np.exp(rng.uniform(-0.6, 0.3)) - 1
+                linear = linear @ (np.eye(2) + squeeze * np.outer(way, way) / (way @ way))
         else:
             # Time only runs forward. The probe may travel either way, at another step, over a
             # wall that tapers a little.
@@ -114,9 +108,13 @@ class Crops:
         return np.c_[linear, np.rint(shift)]
 
     def _warp(
-        self, source: Normalised, matrix: np.ndarray, mirrored: tuple[int, int] | None = None
+        self,
+        source: Normalised,
+        matrix: np.ndarray,
+        mirrored: tuple[int, int] | None,
+        stamp: Stamp | None,
     ) -> np.ndarray:
-        """With `mirrored`, from those columns alone, as if the probe went to and fro over them."""
+        """With `mirrored`, from that run of columns alone."""
         height, width = self._shape
         corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
         reach = corners @ cv2.invertAffineTransform(matrix).T
@@ -127,9 +125,10 @@ class Crops:
         else:
             count = min(mirrored[1] - mirrored[0], right - x)
             first = int(self._rng.integers(mirrored[0], mirrored[1] - count + 1))
-            there_and_back = np.r_[0:count, count - 2 : 0 : -1]
-            order = there_and_back.take(np.arange(x, right), mode="wrap")
+            order = to_and_fro(count, np.arange(x, right))
             window = source.window(y, first, bottom - y, count).take(order, axis=1)
+        if stamp is not None:
+            stamp.add_to(window, y, x)
         return cv2.warpAffine(window, _from_window(matrix, x, y), (width, height))
 
     def _vary(self, tile: np.ndarray, scan: Scan) -> np.ndarray:
@@ -142,17 +141,6 @@ class Crops:
                 tile *= -1  # The sign of RF depends on how the probes are wired.
         tile *= np.float32(np.exp(rng.uniform(-0.4, 0.4)))
         return tile
-
-
-def sound_columns(example: Example) -> tuple[int, int]:
-    """The longest run of columns that are clear of every flaw."""
-    clear = example.scan.valid_columns.copy()
-    for target in example.targets:
-        start, stop = target.x, target.x + target.mask.shape[1]
-        clear[max(start - _FLAW_FRINGE_COLUMNS, 0) : stop + _FLAW_FRINGE_COLUMNS] = False
-    edges = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2).tolist()
-    start, stop = max(edges, key=lambda run: run[1] - run[0], default=(0, 0))
-    return start, stop
 
 
 def paint(

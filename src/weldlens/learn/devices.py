@@ -6,8 +6,6 @@ from weldlens.core.errors import WeldlensError
 
 
 def choose_device(name: str) -> torch.device:
-    if name not in ("auto", "cpu", "cuda"):
-        raise WeldlensError(f'Unknown device "{name}". Choose from auto, cpu, cuda.')
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():

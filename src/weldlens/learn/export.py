@@ -5,16 +5,18 @@ import io
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from weldlens.core.card import Tiling
+from weldlens.core.card import ModelCard
 from weldlens.core.errors import WeldlensError
 from weldlens.detect.bundle import load_network
-from weldlens.detect.segmenter import Network
+from weldlens.detect.model import Network
 from weldlens.detect.tiling import ALIGNMENT
+from weldlens.detect.window import COLUMNS
 
 TOLERANCE = 1e-3
 _PROTOBUF_LIMIT_BYTES = 1.9e9
@@ -42,12 +44,10 @@ def as_network(network: nn.Module) -> Network:
     return run
 
 
-def export(network: nn.Module, tiling: Tiling, tile: np.ndarray, path: Path) -> float:
+def export(network: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -> float:
     """Write the graph, and return its largest difference from PyTorch's probability on `tile`."""
     network = network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    sides = {2: "rows", 3: "columns"}
-    free = {axis: ALIGNMENT * torch.export.Dim(name, max=4096) for axis, name in sides.items()}
-    example = torch.zeros(1, 1, *(tile.shape if tiling.fixed else (128, 192)))
+    example, free = _example_input(card, tile)
     size = sum(p.numel() * p.element_size() for p in network.parameters())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
@@ -57,7 +57,7 @@ def export(network: nn.Module, tiling: Tiling, tile: np.ndarray, path: Path) -> 
             (example,),
             input_names=["scan"],
             output_names=["flaw", "classes"],
-            dynamic_shapes=None if tiling.fixed else (free,),
+            dynamic_shapes=(free,),
             opset_version=18,
             dynamo=True,
             verbose=False,
@@ -73,3 +73,14 @@ def export(network: nn.Module, tiling: Tiling, tile: np.ndarray, path: Path) -> 
             "kept. Update torch, onnxscript and onnxruntime, and repeat the command."
         )
     return error
+
+
+def _example_input(card: ModelCard, tile: np.ndarray) -> tuple[torch.Tensor, dict[int, Any]]:
+    """An input to trace with, and which of its axes may vary."""
+    if card.tiling is None:
+        return torch.zeros(1, 1, len(tile), 4 * COLUMNS), {3: torch.export.Dim.DYNAMIC}
+    if card.tiling.fixed:
+        return torch.zeros(1, 1, *tile.shape), {}
+    sides = {2: "rows", 3: "columns"}
+    free = {axis: ALIGNMENT * torch.export.Dim(name, max=4096) for axis, name in sides.items()}
+    return torch.zeros(1, 1, 128, 192), free

@@ -17,6 +17,7 @@ from weldlens.learn.recipes import Recipe
 
 _WARM_UP = 0.03
 _VALIDATIONS = 5
+_PLATEAU_VALIDATIONS = 15
 _CHECKPOINT_EVERY_S = 20
 
 
@@ -62,9 +63,8 @@ def fit(
     *,
     checkpoint: Checkpoint,
     progress: Progress,
-    keep: bool = False,
 ) -> History:
-    """Train in place, carrying on from `checkpoint` if it exists; `keep` saves the last step too."""
+    """Train in place, carrying on from `checkpoint` if it exists."""
     optimisers = make_optimisers(network, recipe)
     best, stored = checkpoint.restore(network, optimisers)
     history = History(**stored)
@@ -86,8 +86,8 @@ def fit(
             # A large network is saved less often, so that saving stays under 2 % of the time.
             took = time.monotonic() - started - history.seconds
             next_save = history.seconds + max(_CHECKPOINT_EVERY_S, 50 * took)
-    if keep:
-        checkpoint.save(network, optimisers, best, asdict(history))
+    # So that a failure in whatever follows repeats no training.
+    checkpoint.save(network, optimisers, best, asdict(history))
     if recipe.plateau_decay and history.validations and not _is_best(history):
         network.load_state_dict(best, strict=False)
     network.eval()
@@ -108,6 +108,8 @@ def _step(
     if not math.isfinite(value := loss.item()):
         raise WeldlensError(f"The loss became {value}. Train again with a lower --learning-rate.")
     loss.backward()
+    if recipe.clip:
+        nn.utils.clip_grad_norm_(network.parameters(), recipe.clip, foreach=True)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = recipe.learning_rate * scale
@@ -118,9 +120,13 @@ def _step(
 
 def _validation_is_due(history: History, lesson: Lesson, recipe: Recipe, budget: Budget) -> bool:
     share = history.share_of(budget)
-    if recipe.plateau_decay:
+    if recipe.epochs:
         return history.steps % lesson.steps_per_epoch == 0 or share >= 1
-    return share >= 1 or share * _VALIDATIONS >= len(history.validations) + 1
+    return (
+        share >= 1
+        or share * (_PLATEAU_VALIDATIONS if recipe.plateau_decay else _VALIDATIONS)
+        >= len(history.validations) + 1
+    )
 
 
 def _validate(network: nn.Module, lesson: Lesson, recipe: Recipe, history: History) -> bool:

@@ -1,6 +1,7 @@
-"""From labelled scans to a model's folder: fit, choose the threshold, refit, export."""
+"""From examples to a model's folder: fit, choose the threshold, refit, export."""
 
 import hashlib
+import math
 import shutil
 import time
 from dataclasses import asdict, dataclass, replace
@@ -11,16 +12,20 @@ import torch
 from torch import nn
 
 from weldlens.assess.metrics import best_threshold, figures, tally
-from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, Lineage, ModelCard
+from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.files import make_folder
-from weldlens.core.progress import Progress
-from weldlens.detect.preprocess import compress
+from weldlens.core.progress import Progress, part_of
 from weldlens.learn.architectures import Design
 from weldlens.learn.checkpoint import Checkpoint
-from weldlens.learn.crops import Example
+from weldlens.learn.devices import choose_device
+from weldlens.learn.draws import Pool
+from weldlens.learn.examples import Example
 from weldlens.learn.export import export
+from weldlens.learn.lesson import DetectorLesson, interleaved, outcomes_of
 from weldlens.learn.loop import Budget, History, fit
-from weldlens.learn.segmentation import SegmentationLesson, interleaved, outcomes_of
+from weldlens.learn.options import Options
+from weldlens.learn.sam.tuning import merge_lora
+from weldlens.synth.virtual import Library
 
 WORK_FOLDER = "weldlens-checkpoints"
 _FIRST_SHARE = 0.4
@@ -29,117 +34,121 @@ _CALIBRATION_SHARE = 0.04
 
 @dataclass(frozen=True)
 class Run:
+    options: Options
     design: Design
     card: ModelCard
     """As far as it is known before training."""
     train: list[Example]
     validation: list[Example]
-    budget: Budget
-    """For everything from here on, export included."""
-    refit: bool
-    seed: int
-    device: torch.device
+    everything: list[Example]
+    """Both, and the virtual samples that draw on both."""
+    deadline: float
+    """On the monotonic clock, for all of it."""
+    seconds: float
     folder: Path
+
+    @property
+    def refits(self) -> bool:
+        # A plateau schedule steers by the validation groups, so it cannot learn from them.
+        steered = self.design.recipe.plateau_decay is not None
+        return self.options.refit and self.design.learns and bool(self.validation) and not steered
 
 
 def train_model(run: Run, progress: Progress) -> tuple[ModelCard, dict[str, Any]]:
     """Write the model, and return its card and learning curves.
 
     With few groups, those held out are a large part of all there is. So once they have given
-    the threshold and the validation figures, `refit` spends the remaining time on every group.
+    the threshold and the validation figures, refitting spends the remaining time on every group.
     """
-    started = time.monotonic()
-    torch.manual_seed(run.seed)
-    network = run.design.build(len(run.card.classes))
-    network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    validation = interleaved(run.validation)
-    refit = run.refit and bool(validation)
-    calibration_s = _CALIBRATION_SHARE * run.budget.seconds
-    left_s = run.budget.seconds - (time.monotonic() - started) - run.design.export_s
-    left_s = max(left_s, run.budget.seconds / 3)
-    share = _FIRST_SHARE if refit else 1
-    budget = Budget(left_s * share * (1 - _CALIBRATION_SHARE), run.budget.steps * share)
-    first = _fit(run, network, 1, validation, budget, lambda t, d, n: progress(t, d * share, n))
+    design, device = run.design, choose_device(run.options.device)
+    torch.manual_seed(run.options.seed)
+    network = design.build(len(run.card.classes))
+    network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    validation = interleaved(design.cut(run.validation))
+    pools = [_pool(run, examples) for examples in (run.train, run.everything)[: 1 + run.refits]]
+    left_s = max(run.deadline - time.monotonic() - design.export_s, run.seconds / 3)
+    steps = run.options.steps or math.inf
+    share = _FIRST_SHARE if run.refits else 1
+    first, second = History(), History()
+    budget = Budget(left_s * (share - _CALIBRATION_SHARE), steps * share)
+    if design.learns:
+        first = _fit(run, network, pools[0], validation, budget, part_of(progress, 0, share))
 
     started = time.monotonic()
-    card = _calibrated(network, run.card, validation, calibration_s)
-    second = History()
-    if refit:
+    card = _calibrated(run, network, validation)
+    if run.refits:
         left_s -= first.seconds + time.monotonic() - started
-        budget = Budget(max(left_s, budget.seconds), max(run.budget.steps - first.steps, 1))
-        everything = replace(run, train=run.train + validation)
-        second = _fit(
-            everything,
-            network,
-            2,
-            [],
-            budget,
-            lambda t, d, n: progress(t, share + d * (1 - share), n),
-        )
+        budget = Budget(max(left_s, budget.seconds), max(steps - first.steps, 1))
+        second = _fit(run, network, pools[1], [], budget, part_of(progress, share, 1), phase=2)
     progress("Exporting", 1, 1)
     record = {
         "steps": first.steps + second.steps,
         "training_minutes": round((first.seconds + second.seconds) / 60, 2),
-        "refit": refit,
+        "refit": run.refits,
+        "device": device.type,
     }
     curves = {"losses": first.losses + second.losses, "validations": first.validations}
-    return _write(run, network, card, record), curves | {"refit_from": first.steps * refit}
+    card = _write(run, network, card, pools[0], record)
+    return card, curves | {"refit_from": first.steps * run.refits}
+
+
+def _pool(run: Run, examples: list[Example]) -> Pool:
+    library = None
+    if run.options.virtual:
+        library = Library.of([(example.scan, example.sample) for example in examples])
+    shares = run.options.virtual, run.options.simulated * (run.card.modality == "rt")
+    return Pool(run.design.cut(examples), run.card.classes, library, *shares)
 
 
 def _fit(
     run: Run,
     network: nn.Module,
-    phase: int,
+    pool: Pool,
     validation: list[Example],
     budget: Budget,
     progress: Progress,
+    phase: int = 1,
 ) -> History:
-    recipe = run.design.recipe
-    lesson = SegmentationLesson(
-        run.train,
-        validation,
-        run.card,
-        recipe,
-        shape=run.design.shape,
-        seconds=run.budget.seconds,
-        seed=run.seed + 1_000_000 * phase,
-    )
-    labels = [(e.sample.sha256, [(t.class_index, t.x, t.y) for t in e.targets]) for e in run.train]
-    identity = repr((run.card, recipe, run.seed, run.refit, labels)).encode()
-    path = run.folder / WORK_FOLDER / f"phase-{phase}.safetensors"
-    checkpoint = Checkpoint(path, hashlib.sha256(identity).hexdigest())
-    keep = phase == 1 and run.refit
-    return fit(network, lesson, recipe, budget, checkpoint=checkpoint, progress=progress, keep=keep)
+    recipe, seed = run.design.recipe, run.options.seed + 1_000_000 * phase
+    lesson = DetectorLesson(pool, validation, run.card, run.design, seconds=run.seconds, seed=seed)
+    if recipe.epochs:
+        budget = replace(budget, steps=min(budget.steps, recipe.epochs * lesson.steps_per_epoch))
+    labels = [[(t.class_index, t.x, t.y) for t in example.targets] for example in pool.examples]
+    settings = replace(run.options, minutes=None, steps=None, device="auto")
+    identity = hashlib.sha256(repr((run.card.lineage, settings, labels)).encode()).hexdigest()
+    checkpoint = Checkpoint(run.folder / WORK_FOLDER / f"phase-{phase}.safetensors", identity)
+    return fit(network, lesson, recipe, budget, checkpoint=checkpoint, progress=progress)
 
 
-def _calibrated(
-    network: nn.Module, card: ModelCard, validation: list[Example], seconds: float
-) -> ModelCard:
-    outcomes = outcomes_of(network, card, validation, seconds)
+def _calibrated(run: Run, network: nn.Module, validation: list[Example]) -> ModelCard:
+    card, iou = run.card, run.design.iou
+    outcomes = outcomes_of(network, card, validation, _CALIBRATION_SHARE * run.seconds)
     seen = {label.name for outcome in outcomes for label in outcome.sample.labels}
     update: dict[str, Any] = {"never_validated": [k for k in card.classes if k not in seen]}
     if seen:
-        threshold = best_threshold(tally(outcomes, iou=0.5))
-        scores = figures(tally(outcomes, iou=0.5, threshold=threshold), threshold)
+        fixed = run.design.fixed_threshold
+        threshold = card.threshold if fixed else best_threshold(tally(outcomes, iou=iou))
+        scores = figures(tally(outcomes, iou=iou, threshold=threshold), threshold)
         update |= {"threshold": threshold, "validation": scores | {"scans": len(outcomes)}}
     return card.model_copy(update=update)
 
 
-def _write(run: Run, network: nn.Module, card: ModelCard, record: dict[str, Any]) -> ModelCard:
+def _write(
+    run: Run, network: nn.Module, card: ModelCard, pool: Pool, record: dict[str, Any]
+) -> ModelCard:
     """Exported beside the checkpoints and moved into place, so a failure costs no earlier model."""
     work = make_folder(run.folder / WORK_FOLDER)
-    example = next(example for example in run.train if example.targets)
-    rows, columns = run.design.shape
-    y, x = max(example.targets[0].y - rows // 2, 0), max(example.targets[0].x - columns // 2, 0)
-    tile = compress(example.source.window(y, x, rows, columns))
+    batch = run.design.sampler(pool, 0).batch(8)
+    tile = batch.tiles[batch.flaw.sum(axis=(1, 2)).argmax(), 0]
+    parameters = sum(p.numel() for p in network.parameters())
+    learnt = sum(p.numel() for p in network.parameters() if p.requires_grad)
+    merge_lora(network)
     record |= {
-        "parameters": sum(p.numel() for p in network.parameters()),
-        "learnt_parameters": sum(p.numel() for p in network.parameters() if p.requires_grad),
-        "export_error": export(network, card.tiling, tile, work / GRAPH_FILE),
+        "parameters": parameters,
+        "learnt_parameters": learnt * run.design.learns,
+        "export_error": export(network, card, tile, work / GRAPH_FILE),
         "settings": asdict(run.design.recipe),
-        "seed": run.seed,
-        "device": run.device.type,
-        "torch": torch.__version__,
+        "torch": str(torch.__version__),
     }
     card = card.model_copy(update={"training": card.training | record})
     (work / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -151,11 +160,3 @@ def _write(run: Run, network: nn.Module, card: ModelCard, record: dict[str, Any]
             (work / name).replace(run.folder / name)
     shutil.rmtree(work)
     return card
-
-
-def lineage_of(train: list[Example], validation: list[Example]) -> Lineage:
-    return Lineage(
-        train_groups=sorted({example.sample.group for example in train}),
-        validation_groups=sorted({example.sample.group for example in validation}),
-        file_hashes=sorted({example.sample.sha256 for example in train + validation}),
-    )

@@ -1,12 +1,11 @@
 """Results as JSON and CSV."""
 
-import csv
 import json
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from weldlens.core.files import replacing
+from weldlens.formats.tables import write_csv
 
 _MEASURES = ("position_mm", "length_mm", "length_px", "depth_mm", "amplitude_percent", "saturated")
 INDICATION_COLUMNS = (
@@ -20,23 +19,6 @@ INDICATION_COLUMNS = (
 def write_json(result: dict[str, Any], path: Path) -> None:
     with replacing(path) as partial:
         partial.write_text(json.dumps(result, allow_nan=False) + "\n", encoding="utf-8")
-
-
-def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str], path: Path) -> None:
-    # Without the byte-order mark, Excel garbles accents.
-    with (
-        replacing(path) as partial,
-        partial.open("w", newline="", encoding="utf-8-sig", errors="replace") as stream,
-    ):
-        writer = csv.writer(stream)
-        writer.writerow(columns)
-        writer.writerows([_as_text(row.get(column)) for column in columns] for row in rows)
-
-
-def _as_text(value: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-    return f"'{value}" if is_formula else value
 
 
 def indication_rows(result: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label
+from weldlens.core.masks import one_piece
 from weldlens.core.scan import AmplitudeScale, Axis
 
 FULL_SCALE = 32767
@@ -64,7 +65,7 @@ def echo_label(name: str, echo: np.ndarray, floor: float) -> Label:
     level = np.abs(echo)
     mask = level >= min(max(level.max() / 4, floor), level.max() / 2)
     between = np.maximum.accumulate(mask) & np.maximum.accumulate(mask[::-1])[::-1]
-    return Label.of_mask(name, between)
+    return Label.of_mask(name, one_piece(between))
 
 
 def to_counts(percent: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def bead_thickness(rng: np.random.Generator, bead: Bead, rows: int) -> np.ndarra
     """Extra metal, about 1 at the crown: the cap, its ripples, and the root bead."""
     columns, width = len(bead.centre), 2 * float(bead.half_width.mean())
     across = (np.arange(rows, dtype=np.float32)[:, None] - bead.centre) / bead.half_width
-    cap = np.clip(1 - across**2, 0, None) ** np.float32(rng.uniform(0.6, 1.2))
+    cap = np.clip(1 - across**2, 0, None) ** np.float32(rng.uniform(0.4, 1.2))
     # Ripples are arcs that trail the arc, at an uneven pitch.
     pitch = rng.uniform(0.1, 0.25) * width
     phase = np.arange(columns, dtype=np.float32) + across**2 * np.float32(
@@ -52,6 +52,11 @@ def bead_thickness(rng: np.random.Generator, bead: Bead, rows: int) -> np.ndarra
         )
     )
     root *= np.float32(rng.uniform(0, 0.4)) * (1 + 0.2 * smooth_noise(rng, (1, columns), width / 2))
+    if rng.random() < 0.3:
+        # Welded from both sides, or in two capping runs: two crowns with a valley between.
+        root = np.exp(-((across / np.float32(rng.uniform(0.3, 0.5))) ** 2)) * -np.float32(
+            rng.uniform(0.1, 0.5)
+        )
     return cap * (1 + ripples + lumps) + root
 
 

@@ -70,7 +70,7 @@ class PulseEchoSetup:
 def simulate_pulse_echo(
     rng: np.random.Generator,
     flaws: Sequence[PlanarFlaw],
-    setup: PulseEchoSetup = PulseEchoSetup(),  # noqa: B008
+    setup: PulseEchoSetup = PulseEchoSetup(),
 ) -> tuple[Scan, list[Label]]:
     """A rectified scan, with gain set so that a mirror 1 mm high reads 40 %."""
     cosine = math.cos(math.radians(setup.angle_deg))
@@ -95,7 +95,11 @@ def simulate_pulse_echo(
         if echo.any():
             wave += echo
             top = setup.thickness_mm - flaw.ligament_mm - flaw.height_mm
-            sizes = {"position_mm": flaw.position_mm, "length_mm": flaw.length_mm}
+            sizes = {
+                "size_mm": flaw.height_mm,
+                "position_mm": flaw.position_mm,
+                "length_mm": flaw.length_mm,
+            }
             sizes |= {"depth_mm": top, "height_mm": flaw.height_mm}
             name = "crack" if flaw.roughness_mm else "notch"
             labels.append(replace(echo_label(name, echo, 2 * setup.noise_percent), truth=sizes))

@@ -1,11 +1,13 @@
 """Simulated radiographs of a butt weld, with exact labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label
+from weldlens.core.masks import one_piece
 from weldlens.core.scan import Axis, Scan
 from weldlens.synth.film import (
     Bead,
@@ -27,6 +29,8 @@ def simulate_radiograph(
     shape: tuple[int, int] = (1200, 3000),
     lettering: bool = True,
     contrast: tuple[float, float] = (4, 10),
+    width_px: float | None = None,
+    unsharpness_px: float = 0.6,
 ) -> tuple[Scan, list[Label]]:
     """A 16-bit film: the weld bright and flaws dark, each `contrast` times the grain deep.
 
@@ -34,7 +38,7 @@ def simulate_radiograph(
     wires, handwriting and film edges, none of which is a flaw.
     """
     rows = shape[0]
-    width = min(rng.uniform(250, 650), rows * rng.uniform(0.24, 0.36))
+    width = width_px or min(rng.uniform(250, 650), rows * rng.uniform(0.24, 0.36))
     bead = draw_bead(rng, shape, width)
     grain, crown = rng.uniform(2, 4), rng.uniform(25, 70)
     metal = bead_thickness(rng, bead, rows)
@@ -44,7 +48,7 @@ def simulate_radiograph(
     labels: list[Label] = []
     for name in flaws:
         _cut(rng, film, bead, name, grain * rng.uniform(*contrast), labels)
-    film = cv2.GaussianBlur(film, (0, 0), rng.uniform(0.6, 1.3))
+    film = cv2.GaussianBlur(film, (0, 0), unsharpness_px * rng.uniform(1, 1.7))
 
     along = np.linspace(-1, 1, shape[1], dtype=np.float32)
     slope, bow = rng.uniform(-1, 1, 2).tolist()
@@ -52,7 +56,7 @@ def simulate_radiograph(
     film += rng.uniform(50, 100) * (1 + 1.5 * exposure) + smooth_noise(rng, shape, rows / 2) * 2
     if lettering:
         film *= 1 - 0.6 * handwriting(rng, bead, rows)
-    speckle = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), 0.6)
+    speckle = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), unsharpness_px)
     film += speckle * np.float32(grain / speckle[:256].std())
     if lettering:
         top, bottom, left, right = rng.integers(1, rows // 25, 4)
@@ -85,11 +89,9 @@ def _cut(
         depth = cv2.remap(
             depth, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR
         )
-        mask = depth > 0.25
-        if name == "cluster":
-            hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
-            mask = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0
-        label = Label.of_mask(name, mask, x, y)
+        label = Label.of_mask(name, one_piece(depth > 0.25), x, y)
+        length_mm = PIXEL_MM * max(np.ptp(np.nonzero(depth > 0.25), axis=1) + 1)
+        label = replace(label, truth={"size_mm": length_mm, "length_mm": length_mm})
         if 0 <= y < len(film) - len(depth) and all(label.is_clear_of(k, 24) for k in labels):
             film[y : y + len(depth), x : x + depth.shape[1]] -= depth * np.float32(levels)
             labels.append(label)

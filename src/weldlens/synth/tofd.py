@@ -8,6 +8,7 @@ import numpy as np
 
 from weldlens.core.dataset import Label
 from weldlens.core.scan import Axis, Beam, Scan
+from weldlens.physics.ascan import shift_columns
 from weldlens.synth.echoes import PERCENT, Recorder, echo_label, to_counts, wander
 
 VELOCITY_MM_US = 5.89
@@ -41,6 +42,10 @@ class TofdSetup:
     lateral_over_noise: float = 18.0
     wall_over_lateral: float = 4.0
     after_wall_cycles: float = 10.0
+    ringing: float = 0.05
+    """The size of a second, later lobe of every pulse."""
+    unevenness: float = 0.4
+    """How much the surface changes the lateral wave's time and size along the scan."""
 
     @property
     def separation_mm(self) -> float:
@@ -57,7 +62,7 @@ class TofdSetup:
 def simulate_tofd(
     rng: np.random.Generator,
     flaws: Sequence[TofdFlaw],
-    setup: TofdSetup = TofdSetup(),  # noqa: B008
+    setup: TofdSetup = TofdSetup(),
 ) -> tuple[Scan, list[Label]]:
     """Lateral wave, back wall and its mode conversion, tip arcs, shadowing, jitter and grain."""
     cycle_us = 1 / setup.frequency_mhz
@@ -72,8 +77,9 @@ def simulate_tofd(
         return wander(rng, columns, scale_mm / setup.step_mm)
 
     jitter = setup.jitter_cycles * cycle_us * (0.8 * drift(15) + 0.4 * drift(4))
-    lateral = np.full(columns, setup.lateral_over_noise)
-    wall = -setup.wall_over_lateral * lateral * (1 + 0.05 * drift(20))
+    lateral = setup.lateral_over_noise * np.exp(0.08 * setup.unevenness * drift(10))
+    wall = -setup.wall_over_lateral * setup.lateral_over_noise * (1 + 0.05 * drift(20))
+    wall_at = wall_us + jitter + 0.03 * cycle_us * drift(20)
     wave = recorder.grain(rng, columns, setup.beam_mm / setup.step_mm)
     wave *= np.clip((time.at(np.arange(samples)) - lateral_us) / cycle_us + 1, 0.15, 1)[:, None]
     labels = []
@@ -86,12 +92,20 @@ def simulate_tofd(
             wall *= 1 - cover * min(
                 0.8, flaw.height_mm / setup.thickness_mm * (1 + (name == "root"))
             )
-        sizes = {"position_mm": flaw.position_mm, "length_mm": flaw.length_mm}
+        if name == "root":
+            # What is left of the back wall has gone round the flaw.
+            wall_at += cover * cycle_us * min(1.0, 3 * flaw.height_mm / setup.thickness_mm)
+        sizes = {
+            "size_mm": flaw.height_mm,
+            "position_mm": flaw.position_mm,
+            "length_mm": flaw.length_mm,
+        }
         sizes |= {"depth_mm": flaw.depth_mm, "height_mm": flaw.height_mm}
         labels.append(replace(echo_label(name, echo, 1.5), truth=sizes))
-    wall_at = wall_us + jitter + 0.03 * cycle_us * drift(40)
-    wave += recorder.echo(lateral_us + jitter, lateral) + recorder.echo(wall_at, wall)
+    lateral_at = lateral_us + jitter + 0.02 * setup.unevenness * cycle_us * drift(10)
+    wave += recorder.echo(lateral_at, lateral) + recorder.echo(wall_at, wall)
     wave += recorder.echo(wall_at + _conversion_delay_us(setup), 1.5 * wall)
+    wave += setup.ringing * shift_columns(wave, np.full(columns, -1.3 * setup.samples_per_cycle))
     percent = wave.real * (1 + 0.06 * drift(25)) * 20 / setup.lateral_over_noise
     beam = Beam(VELOCITY_MM_US, setup.angle_deg, setup.separation_mm, setup.frequency_mhz, False)
     scan = Scan("TOFD", to_counts(percent), "tofd", time, Axis(setup.step_mm, 0), "simulation")
@@ -108,7 +122,9 @@ def _diffract(
     bottom = flaw.depth_mm + flaw.height_mm
     # The upper tip's echo has the back wall's phase, and the lower tip's the lateral wave's.
     tips = [
-        (z, sign) for z, sign in ((flaw.depth_mm, -1), (bottom, 1)) if 0 < z < setup.thickness_mm
+        (z, sign)
+        for z, sign in ((flaw.depth_mm, -1), (bottom, 1))
+        if 0 < z < setup.thickness_mm - 1e-6
     ]
     echo = sum(recorder.echo(setup.arrival_us(z, along) + jitter, sign * seen) for z, sign in tips)
     name = "near-surface" if flaw.depth_mm <= 0 else "root" if len(tips) < 2 else "internal"

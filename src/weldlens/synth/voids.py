@@ -53,7 +53,7 @@ def _lack_of_fusion(rng: np.random.Generator, width: float) -> Void:
 
 
 def _lack_of_penetration(rng: np.random.Generator, width: float) -> Void:
-    depth = _line(rng, round(width * rng.uniform(0.5, 2.5)), rng.uniform(8, 20), wander=0, jagged=0)
+    depth = _line(rng, round(width * rng.uniform(0.5, 3.5)), rng.uniform(8, 26), wander=0, jagged=0)
     return Void(depth, rng.uniform(-0.05, 0.05))
 
 

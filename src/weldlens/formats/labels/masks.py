@@ -19,14 +19,16 @@ def read_masks(folder: Folder) -> Labelled | None:
     files = [path for path in folder.files if folder.is_in(path, "masks") and is_scan_file(path)]
     if not files:
         return None
-    classes = class_names(folder) or ["flaw"]
-    found = Labelled(classes=classes[1:] if classes[0].lower() in _BACKGROUND else classes)
+    found = Labelled()
     for path in files:
+        classes = class_names(folder, path) or ["flaw"]
+        classes = classes[1:] if classes[0].lower() in _BACKGROUND else classes
+        found.classes += classes
         with reading(path, "a mask"):
             if scan := folder.scan_for(path):
                 values = _values(path)
                 checked_shape(scan, *values.shape)
-                found.samples.append(Sample(scan, _labels(values, found.classes)))
+                found.samples.append(Sample(scan, _labels(values, classes)))
             else:
                 found.orphans.append(path.name)
     return found
@@ -57,7 +59,7 @@ def _labels(values: np.ndarray, classes: list[str]) -> tuple[Label, ...]:
                 "The value k marks line k of classes.txt, and 0 sound metal."
             )
         name = classes[0 if black_and_white else value - 1]
-        _, regions, stats, _ = cv2.connectedComponentsWithStats((values == value).astype(np.uint8))
+        _, regions, stats, _ = cv2.connectedComponentsWithStats((values == value).view(np.uint8))
         for index, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
             labels.append(
                 Label.of_mask(name, regions[y : y + height, x : x + width] == index, x, y)

@@ -24,14 +24,14 @@ class Labelled:
 
     samples: list[Sample] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)
-    """The declared classes, in order, where the format declares any."""
+    """The declared classes, in order, where the format declares any; repeats do no harm."""
     orphans: list[str] = field(default_factory=list)
     """Labels whose scan is not there."""
 
 
-def class_names(folder: Folder) -> list[str] | None:
-    """The lines of `classes.txt`, in order."""
-    path = folder.named("classes.txt", "obj.names")
+def class_names(folder: Folder, near: Path) -> list[str] | None:
+    """The lines of the `classes.txt` that goes with a label file, in order."""
+    path = folder.named("classes.txt", "obj.names", near=near)
     if path is None:
         return None
     return [line.strip() for line in read_text(path).splitlines() if line.strip()]

@@ -18,8 +18,10 @@ def read_yolo(folder: Folder) -> Labelled | None:
     files = files or [path for path in texts if folder.scan_for(path)]
     if not files:
         return None
-    found = Labelled(classes=class_names(folder) or _yaml_names(folder))
+    found, declared = Labelled(), _yaml_names(folder)
     for path in files:
+        classes = class_names(folder, path) or declared
+        found.classes += classes
         with reading(path, "YOLO labels"):
             scan = folder.scan_for(path)
             if scan is None:
@@ -28,7 +30,7 @@ def read_yolo(folder: Folder) -> Labelled | None:
             shape, labels = scan_shape(scan), []
             for number, line in enumerate(read_text(path).splitlines(), start=1):
                 if line.strip() and not line.lstrip().startswith("#"):
-                    labels.append(_label(line, number, found.classes, shape))
+                    labels.append(_label(line, number, classes, shape))
             found.samples.append(Sample(scan, tuple(labels)))
     return found
 

@@ -1,0 +1,51 @@
+"""What works with no training: F1 at IoU 0.1, and calls on scans that hold no flaw.
+
+python benchmarks/no_model.py train|test [MODEL for tofd] [MODEL for rt]
+
+MODEL is `threshold`, a folder, or `default`.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from common import MODALITY, data, headline, report
+
+import weldlens
+from weldlens.api.detectors import Detectors
+from weldlens.api.inspect import inspect_scan
+from weldlens.formats.dataset import read_dataset
+from weldlens.formats.scans import read_sample
+from weldlens.synth.radiograph import simulate_radiograph
+from weldlens.synth.virtual import canvas_of
+
+FILMS = 40
+
+
+def called(scans, detector) -> str:
+    flags = [bool(inspect_scan(scan, detector)["indications"]) for scan in scans]
+    return f"{sum(flags)}/{len(flags)}"
+
+
+def cleaned(folder, modality):
+    for sample in read_dataset(folder).samples:
+        scan = replace(read_sample(sample), modality=modality)
+        yield canvas_of(scan, sample).cleaned(np.random.default_rng(0)).scan
+
+
+def sound_films():
+    for seed in range(FILMS):
+        rng = np.random.default_rng([2024, seed])
+        shape = int(rng.integers(1100, 2400)), int(rng.integers(3000, 5000))
+        yield simulate_radiograph(rng, [], shape=shape)[0]
+
+
+split, *models = sys.argv[1:]
+for (name, modality), given in zip(MODALITY.items(), models or ["default"] * 2, strict=True):
+    model, folder = None if given == "default" else given, data(name) / split
+    figures = headline(weldlens.evaluate(folder, model=model, modality=modality, iou=0.1))
+    detector = Detectors(model).of(modality)
+    figures["called_with_flaws_removed"] = called(cleaned(folder, modality), detector)
+    if modality == "rt":
+        figures["sound_films_called"] = called(sound_films(), detector)
+    report(f"no-model-{name}-{split}-{detector.name[:9]}", figures)

@@ -1,0 +1,31 @@
+"""Time per TOFD scan, file to indications: the paper's recipe, the default one, and the student.
+
+python benchmarks/sam_speed.py PAPER_MODEL SAM_MODEL STUDENT_MODEL
+"""
+
+import statistics
+import sys
+import time
+
+from common import data, report
+
+from weldlens.api.detectors import Detectors
+from weldlens.api.inspect import inspect_scan
+from weldlens.api.settings import Settings
+from weldlens.formats.scans import open_acquisition
+
+scans = sorted((data("tofd") / "test/images").iterdir())
+seconds = {}
+for name, model, count in zip(("paper", "sam", "student"), sys.argv[1:], (2, 60, 186), strict=True):
+    detector, times = Detectors(model).of("tofd"), []
+    for path in scans[:: len(scans) // count][:count]:
+        started = time.perf_counter()
+        for scan in open_acquisition(path).scans():
+            inspect_scan(Settings("tofd").apply(scan, path), detector)
+        times.append(time.perf_counter() - started)
+    # Of the paper's two scans the quicker, which leaves out its warm-up.
+    seconds[name] = min(times) if name == "paper" else statistics.median(times)
+report(
+    "sam-speed",
+    {name: {"ms": 1000 * s, "times_faster": seconds["paper"] / s} for name, s in seconds.items()},
+)

@@ -1,0 +1,90 @@
+"""File to indications, beside YOLOv8n on ONNX Runtime, in turns within one run.
+
+python benchmarks/speed.py PEER_PYTHON [MODEL]
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from common import RUNS, data, report
+
+from weldlens.api.detectors import Detectors
+from weldlens.api.inspect import inspect_scan
+from weldlens.api.settings import Settings
+from weldlens.formats.scans import open_acquisition
+from weldlens.synth.radiograph import simulate_radiograph
+
+ROUNDS = 5
+PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+
+peer_python, model = sys.argv[1], (sys.argv[2:] or [RUNS / "pipe-compact"])[0]
+work = RUNS / "speed"
+work.mkdir(parents=True, exist_ok=True)
+film = work / "film.tif"
+if not film.exists():
+    flaws = ["pore"] * 30 + ["crack", "slag", "lack-of-fusion"] * 3
+    tifffile.imwrite(
+        film, simulate_radiograph(np.random.default_rng(0), flaws, shape=(3000, 8000))[0].data
+    )
+frames = sorted((data("pipe") / "test/images").resolve().iterdir())[::15]
+detectors = Detectors(model)
+
+
+def ours(paths) -> float:
+    """All that `inspect` does but write its results: hash, decode, detect, measure, outline."""
+    started = time.perf_counter()
+    for path in paths:
+        for scan in open_acquisition(path).scans():
+            inspect_scan(Settings("rt").apply(scan, path), detectors.of("rt"))
+    return time.perf_counter() - started
+
+
+def command(*arguments) -> list:
+    return [Path(sys.executable).with_name("weldlens"), *arguments]
+
+
+def cold(*arguments) -> float:
+    times = []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        subprocess.run(command(*arguments), capture_output=True, check=True)
+        times.append(time.perf_counter() - started)
+    return round(statistics.median(times), 3)
+
+
+figures = {}
+peer_command = [peer_python, Path(__file__).with_name("peer_yolo.py"), "time", work, film, *frames]
+pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+with subprocess.Popen(peer_command, text=True, **pipes) as peer:
+    for name, paths in (("frames", frames), ("film", [film])):
+        pairs = []
+        for _ in range(ROUNDS + 1):
+            print(name, file=peer.stdin, flush=True)
+            theirs = float(peer.stdout.readline())
+            time.sleep(0.3)  # Its threads spin for a while after the last call.
+            pairs.append((ours(paths), theirs))
+        own_ms, peer_ms = np.median(pairs[1:], axis=0) * 1000 / len(paths)
+        figures[name] = {
+            "ms": round(own_ms, 1),
+            "yolo_ms": round(peer_ms, 1),
+            "ratio": round(peer_ms / own_ms, 2),
+        }
+
+out = ("--out", work / "out")
+with_film = command("inspect", film, "--model", model, *out)
+figures["film_peak_mb"] = round(
+    float(subprocess.check_output([sys.executable, "-c", PEAK, *with_film]))
+)
+figures["cold_s"] = {
+    "help": cold("--help"),
+    "tofd_nde": cold("inspect", data("nde") / "Weld_Plate_ToFD_Parallel-4.2.nde", *out),
+    "frame": cold("inspect", frames[0], "--modality", "rt", *out),
+    "frame_with_model": cold("inspect", frames[0], "--model", model, *out),
+    "film_with_model": cold("inspect", film, "--model", model, *out),
+}
+report("speed", figures)

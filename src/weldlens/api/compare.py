@@ -1,0 +1,209 @@
+"""`compare`: grouped, stratified cross-validation over architectures and ablations."""
+
+import hashlib
+import itertools
+import json
+import shutil
+import statistics
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weldlens.api.evaluate import run_detector, summarise, unseen
+from weldlens.api.flaw_sets import select
+from weldlens.api.records import Record
+from weldlens.api.settings import Settings
+from weldlens.api.train import train_on
+from weldlens.assess.metrics import figures, tally
+from weldlens.assess.pod.hitmiss import hit_miss
+from weldlens.assess.qualification import false_calls, trials_of
+from weldlens.core.card import CARD_FILE
+from weldlens.core.dataset import Dataset, Sample
+from weldlens.core.errors import WeldlensError
+from weldlens.core.progress import Progress, part_of, silent
+from weldlens.detect.bundle import load_model
+from weldlens.formats.dataset import read_dataset
+from weldlens.formats.groups import split_by_group, stratified_folds
+from weldlens.formats.tables import write_csv
+from weldlens.formats.truth import SIZES
+from weldlens.learn.options import Options
+from weldlens.reporting.tables import write_json
+
+AXES = (
+    "arch",
+    "recipe",
+    "tuning",
+    "cross_entropy",
+    "learning_rate",
+    "decay",
+    "virtual",
+    "share",
+    "flaw_set",
+)
+_TOLERANCE_PX = 3
+_DEFAULT_MINUTES = 2
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    options: Options
+    share: float
+    flaw_set: str
+
+
+def compare(
+    data: str | Path,
+    *,
+    out: str | Path,
+    folds: int = 5,
+    iou: float = 0.5,
+    progress: Progress = silent,
+    **options: Any,
+) -> Record:
+    """Cross-validate every combination, then train the winner and test it once on held-out groups.
+
+    `options` are `train`'s, and `share` and `flaw_set`; those in `AXES` may be lists. `minutes` is
+    for each fit. Finished fits are kept in `out`, so calling again resumes.
+    """
+    if folds < 2 or not 0 < iou <= 1:
+        raise WeldlensError("--folds must be 2 or more, and --iou above 0 and at most 1.")
+    entries, folder, dataset = _entries(options), Path(out), read_dataset(Path(data))
+    seed = entries[0].options.seed
+    rest, test = split_by_group(dataset.samples, seed=seed, share=0.2)
+    rest = _apart_from(rest, test)
+    groups = stratified_folds(rest, folds, seed=seed)
+    if len(groups) < 2 or not any(sample.labels for sample in test):
+        raise WeldlensError(f"{data}: has too few groups with flaws to cross-validate and to test.")
+    for entry in entries:
+        select(replace(dataset, samples=rest), entry.flaw_set, entry.share, seed)  # Fail early.
+    rows, total = [], len(entries) * len(groups) + 1
+    for number, entry in enumerate(entries):
+        fits = []
+        for fold, names in enumerate(groups):
+            done = number * len(groups) + fold
+            shown = part_of(
+                progress, done / total, (done + 1) / total, f"Fit {done + 1} of {total}: "
+            )
+            held = [sample for sample in rest if sample.group in names]
+            learnt = replace(dataset, samples=_apart_from(rest, held))
+            fits.append(_fit(entry, learnt, held, iou, folder, shown, keep=False))
+        rows.append(_row(entry, fits))
+    best = max(range(len(rows)), key=lambda index: rows[index]["f1_mean"])
+    shown = part_of(progress, 1 - 1 / total, 1, "Winner: ")
+    final = _fit(entries[best], replace(dataset, samples=rest), test, iou, folder, shown, keep=True)
+    result = {"folds": len(groups), "iou": iou, "table": rows, "winner": rows[best]["name"]}
+    result |= {"test": final["test"], "test_groups": sorted({sample.group for sample in test})}
+    result |= {"model": str(folder / final["folder"]), "notes": dataset.notes}
+    write_json(result, folder / "comparison.json")
+    write_csv(rows, [key for key in rows[0] if key != "f1_folds"], folder / "comparison.csv")
+    from weldlens.reporting.comparison import plot_comparison
+
+    plot_comparison(rows, folder / "comparison.png")
+    return result
+
+
+def _entries(options: dict[str, Any]) -> list[_Entry]:
+    given = {key: value for key, value in options.items() if value not in (None, [], ())}
+    if "steps" not in given:
+        given.setdefault("minutes", _DEFAULT_MINUTES)
+    axes = {key: given.pop(key) for key in AXES if key in given}
+    axes = {key: list(v) if isinstance(v, list | tuple) else [v] for key, v in axes.items()}
+    entries: dict[str, _Entry] = {}
+    for values in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, values, strict=True))
+        fixed = dict(given)
+        if "sam" not in chosen.get("arch", "compact") and len(axes.get("arch", [])) > 1:
+            # Beside SAM, the other networks take part once, without SAM's settings.
+            chosen = {key: v for key, v in chosen.items() if key not in ("tuning", "recipe")}
+            fixed.pop("weights", None)
+        varied = (f"{key}={v}" for key, v in chosen.items() if len(axes[key]) > 1 and key != "arch")
+        name = " ".join([chosen.get("arch", "compact"), *varied]).replace("flaw_set=", "")
+        share, flaw_set = chosen.pop("share", 1.0), chosen.pop("flaw_set", "all")
+        if not 0 < share <= 1:
+            raise WeldlensError(f"--share is {share}; it must be above 0 and at most 1.")
+        entries[name] = _Entry(name, Options(**fixed, **chosen), share, flaw_set)
+    return list(entries.values())
+
+
+def _apart_from(samples: list[Sample], held: list[Sample]) -> list[Sample]:
+    names = set().union(*(sample.groups for sample in held))
+    return [sample for sample in samples if not sample.groups & names]
+
+
+def _fit(
+    entry: _Entry,
+    learnt: Dataset,
+    held: list[Sample],
+    iou: float,
+    folder: Path,
+    progress: Progress,
+    *,
+    keep: bool,
+) -> Record:
+    """Train, and score on `held` through the exported model. The result is stored under its inputs."""
+    options = entry.options
+    learnt = select(learnt, entry.flaw_set, entry.share, options.seed)
+    inputs = [
+        [(k.sha256, k.group, [(f.name, f.box) for f in k.labels]) for k in part]
+        for part in (learnt.samples, held)
+    ]
+    key = hashlib.sha256(repr((asdict(options), inputs, iou)).encode()).hexdigest()[:16]
+    stored, model = (
+        folder / "fits" / f"{key}.json",
+        folder / (f"winner-{key}" if keep else f"fits/{key}"),
+    )
+    if stored.exists():
+        return json.loads(stored.read_text(encoding="utf-8"))
+    if not (model / CARD_FILE).exists():
+        train_on(learnt, options, model, progress)
+    detector = load_model(model)
+    card, threshold = detector.card, detector.threshold
+    held = unseen(held, card.lineage)
+    if not held:
+        raise WeldlensError(f"{entry.name}: its teacher or its data has seen the held-out groups.")
+    started = time.monotonic()
+    outcomes, _ = run_detector(held, detector, Settings.of(options.modality, card=card), silent)
+    seconds = time.monotonic() - started
+    # A window classifier's calls have no outline, so any overlap is a hit.
+    iou = 1e-9 if card.gate else iou
+    column = next((k for k in SIZES if all(k in f.truth for s in held for f in s.labels)), "")
+    trials = trials_of(outcomes, threshold, _TOLERANCE_PX, column) if column else []
+    record = figures(tally(outcomes, iou=iou), threshold) | {
+        "parameters": card.training["parameters"],
+        "learnt_parameters": card.training["learnt_parameters"],
+        "training_minutes": card.training["training_minutes"],
+        "scans_per_second": len(held) / seconds,
+        "stray_calls": false_calls(outcomes, [None], threshold, _TOLERANCE_PX)["per_scan"],
+        "trials": [(k.size, bool(k.hit), k.flaw) for k in trials],
+    }
+    if keep:
+        record |= {"test": summarise(outcomes, detector, iou), "folder": model.name}
+    write_json(record, stored)
+    if not keep:
+        shutil.rmtree(model)
+    return record
+
+
+def _row(entry: _Entry, fits: list[Record]) -> Record:
+    def values(key: str) -> list[float]:
+        return [fit[key] for fit in fits if fit[key] is not None] or [0.0]
+
+    row: Record = {"name": entry.name, "f1_folds": values("f1")}
+    for key in ("f1", "ap"):
+        row |= {f"{key}_mean": statistics.mean(values(key)), f"{key}_sd": _spread(values(key))}
+    means = ("stray_calls", "training_minutes", "scans_per_second")
+    row |= {key: statistics.mean(values(key)) for key in means}
+    row |= {key: max(values(key)) for key in ("parameters", "learnt_parameters")}
+    pod: Record = {}
+    if trials := [trial for fit in fits for trial in fit["trials"]]:
+        sizes, hits, flaws = map(np.array, zip(*trials, strict=True))
+        pod = hit_miss(sizes, hits, flaws=flaws, copies=True).summary()
+    return row | {key: pod.get(key) for key in ("a90", "a90_95")}
+
+
+def _spread(values: list[float]) -> float | None:
+    return statistics.stdev(values) if len(values) > 1 else None

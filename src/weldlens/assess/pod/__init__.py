@@ -1,0 +1,1 @@
+"""Probability of detection, after MIL-HDBK-1823A."""

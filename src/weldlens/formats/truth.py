@@ -1,0 +1,77 @@
+"""`flaws.csv` and `lineage.csv`: flaws' true sizes, and where a made scan came from."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from weldlens.core.dataset import Label, Sample
+from weldlens.core.errors import WeldlensError, reading
+from weldlens.core.indication import box_gap
+from weldlens.formats.folder import Folder
+from weldlens.formats.tables import read_table
+
+SIZES = ("size", "size_mm", "size_px", "height_mm", "length_mm", "label_px")
+"""The columns that can be a flaw's size, in order of preference."""
+TRUTH = (*SIZES, "position_mm", "depth_mm", "factor", "below_noise")
+KINDS = ("real", "simulated", "implanted", "control", "cleaned")
+
+
+def with_truth(samples: list[Sample], folder: Folder, table: Path, extra: str = "") -> list[Sample]:
+    """A row describes the flaws of a `file` or a `group`, or with `x` and `y` the nearest one.
+
+    `extra` names one more column of numbers to take.
+    """
+    with reading(table, "a table"):
+        rows = read_table(table, [extra] if extra else [], one_of=("file", "group"))
+        columns = {name: rows.numbers(name) for name in (*TRUTH, extra, "x", "y") if name}
+        by_scan: dict[Path | str, list[int]] = defaultdict(list)
+        for index, (file, group) in enumerate(
+            zip(rows.cells("file"), rows.cells("group"), strict=True)
+        ):
+            by_scan[(folder.find(file, near=table) or "") if file else group.casefold()].append(
+                index
+            )
+        names = rows.cells("flaw")
+
+        def described(sample: Sample, label: Label) -> Label:
+            own = by_scan.get(sample.path) or by_scan.get(sample.group.casefold())
+            if not own:
+                return label
+            if len(own) > 1 and any(math.isnan(columns["x"][i] + columns["y"][i]) for i in own):
+                raise WeldlensError(
+                    f"has {len(own)} rows for {sample.path.name}. Give each the x and y of its flaw."
+                )
+            points = {i: (columns["x"][i], columns["y"][i]) * 2 for i in own}
+            index = min(own, key=lambda i: box_gap(points[i], label.box or points[i]))  # type: ignore[arg-type]
+            known = {
+                k: v[index]
+                for k, v in columns.items()
+                if k not in "xy" and not math.isnan(v[index])
+            }
+            return replace(label, truth=label.truth | known, flaw=names[index] or label.flaw)
+
+        return [replace(s, labels=tuple(described(s, k) for k in s.labels)) for s in samples]
+
+
+def with_lineage(samples: list[Sample], folder: Folder, table: Path) -> list[Sample]:
+    """A row per source of each made scan."""
+    with reading(table, "a table"):
+        names = ("file", "kind", "source_group", "source_sha256")
+        rows = read_table(table, names)
+        sources = defaultdict(list)
+        for line, file, kind, *source in zip(rows.lines, *map(rows.cells, names), strict=True):
+            if kind.lower() not in KINDS:
+                raise WeldlensError(
+                    f'line {line} has the kind "{kind}"; expected {", ".join(KINDS)}.'
+                )
+            sources[folder.find(file, near=table)].append((kind.lower(), *source))
+    return [_with_sources(sample, sources.get(sample.path)) for sample in samples]
+
+
+def _with_sources(sample: Sample, rows: list[tuple[str, ...]] | None) -> Sample:
+    if not rows:
+        return sample
+    kinds, groups, hashes = zip(*rows, strict=True)
+    sources = {"source_groups": groups, "source_hashes": hashes}
+    return replace(sample, kind=kinds[0], **{k: tuple(filter(None, v)) for k, v in sources.items()})  # type: ignore[arg-type]

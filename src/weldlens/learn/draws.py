@@ -1,0 +1,59 @@
+"""Which scan and flaw a training tile comes from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from weldlens.core.dataset import Sample
+from weldlens.learn.examples import Example, Target
+from weldlens.synth.virtual import Library
+
+_FLAW_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Pool:
+    """All that a run may learn from."""
+
+    examples: list[Example]
+    classes: list[str]
+    library: Library | None = None
+    """The same examples' flaws and backgrounds, to implant on the fly."""
+    virtual_share: float = 0.0
+    simulated_share: float = 0.0
+    """Of a radiograph's tiles, those that get a simulated elongated flaw."""
+
+
+class Draws:
+    """Half on a flaw, with rare classes and small groups drawn more often, and half anywhere."""
+
+    def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
+        self._pool, self._rng = pool, rng
+        self._flaws = [(e, target) for e in pool.examples for target in e.targets]
+        kinds = Counter((e.sample.group, t.class_index) for e, t in self._flaws)
+        self._odds = np.cumsum(
+            [kinds[e.sample.group, t.class_index] ** -0.5 for e, t in self._flaws]
+        )
+
+    def real(self) -> Example:
+        return self._pool.examples[self._rng.integers(len(self._pool.examples))]
+
+    def draw(self) -> tuple[Example, Target | None]:
+        pool, rng = self._pool, self._rng
+        if pool.library and rng.random() < pool.virtual_share:
+            return self._virtual(pool.library)
+        if self._flaws and rng.random() < _FLAW_SHARE:
+            return self._flaws[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
+        return self.real(), None
+
+    def _virtual(self, library: Library) -> tuple[Example, Target | None]:
+        kind = "implanted" if self._rng.random() < 0.75 else "control"
+        made = library.make(self._rng, kind)
+        sample = Sample(Path(), made.labels)
+        if sample.has_sunk_flaw:
+            return self.draw()
+        example = Example.of(made.scan, sample, self._pool.classes)
+        # A control's tile holds the moved patch, as a flaw's does, so that seams teach nothing.
+        return example, example.targets[0] if example.targets else Target(0, *made.patch)

@@ -1,0 +1,120 @@
+"""What the training loop needs in order to teach a detector."""
+
+import itertools
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from weldlens.assess.matching import Outcome
+from weldlens.assess.metrics import figures, tally
+from weldlens.core.card import ModelCard
+from weldlens.detect.bundle import as_detector
+from weldlens.learn.architectures import Design
+from weldlens.learn.devices import has_bfloat16
+from weldlens.learn.draws import Pool
+from weldlens.learn.examples import Example, Sampler
+from weldlens.learn.export import as_network
+from weldlens.learn.losses import detection_loss
+
+_SHARE_PER_VALIDATION = 0.01
+_MOST_WORKERS = 6
+
+
+class DetectorLesson:
+    def __init__(
+        self,
+        pool: Pool,
+        validation: list[Example],
+        card: ModelCard,
+        design: Design,
+        *,
+        seconds: float,
+        seed: int,
+    ) -> None:
+        self._pool, self._card, self._design, self._seed = pool, card, design, seed
+        self._validation, self._allowance_s = validation, _SHARE_PER_VALIDATION * seconds
+        size = design.recipe.batch_size
+        self.steps_per_epoch = math.ceil(len(pool.examples) / size)
+        self._held = []
+        if any(example.targets for example in validation):
+            sampler = design.sampler(Pool(validation, pool.classes), 0)
+            count = math.ceil(len(validation) / size) if design.recipe.epochs else 2
+            self._held = [sampler.batch(size) for _ in range(count)]
+
+    def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
+        recipe = self._design.recipe
+        stream = _Batches(
+            partial(self._design.sampler, self._pool), self._seed + first_step, recipe.batch_size
+        )
+        # A GPU outruns one core's cropping. Forked workers share the scans; spawned ones would
+        # each need a copy. An epoch is one sampler's order, so it has no workers either.
+        helped = (
+            next(network.parameters()).is_cuda and sys.platform == "linux" and not recipe.epochs
+        )
+        workers = min(_MOST_WORKERS, len(os.sched_getaffinity(0)) - 1) if helped else 0
+        context = "fork" if workers else None
+        for batch in DataLoader(stream, None, num_workers=workers, multiprocessing_context=context):
+            yield self._loss(network, batch)
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        if not self._held:
+            return {}
+        outcomes = outcomes_of(network, self._card, self._validation, self._allowance_s)
+        # Later checks use the scans that the first had time for, so that they compare.
+        self._held = self._held[: math.ceil(len(outcomes) / self._design.recipe.batch_size) + 1]
+        self._validation, self._allowance_s = self._validation[: len(outcomes)], math.inf
+        f1 = figures(tally(outcomes, iou=self._design.iou), self._card.threshold)["f1"]
+        losses = [self._loss(network, list(map(torch.from_numpy, k))).item() for k in self._held]
+        return {"loss": float(np.mean(losses)), "f1": f1 or 0.0}
+
+    def _loss(self, network: nn.Module, batch: Sequence[torch.Tensor]) -> torch.Tensor:
+        device, recipe = next(network.parameters()).device, self._design.recipe
+        tiles, flaw, classes, weights = (part.to(device) for part in batch)
+        with torch.autocast(device.type, torch.bfloat16, recipe.bfloat16 and has_bfloat16(device)):
+            outputs = network(tiles)
+        return detection_loss(outputs, flaw, classes, weights, recipe)
+
+
+class _Batches(IterableDataset):
+    def __init__(self, sampler: Callable[[int], Sampler], seed: int, size: int) -> None:
+        self._sampler, self._seed, self._size = sampler, seed, size
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, ...]]:
+        seed = self._seed
+        if worker := get_worker_info():
+            cv2.setNumThreads(0)
+            seed += worker.id << 40
+        sampler = self._sampler(seed)
+        while True:
+            yield tuple(sampler.batch(self._size))
+
+
+def outcomes_of(
+    network: nn.Module, card: ModelCard, examples: list[Example], seconds: float
+) -> list[Outcome]:
+    """Whole scans through the inference path, for as many as `seconds` allows (two at least)."""
+    detector = as_detector(as_network(network), card)
+    deadline, outcomes = time.monotonic() + seconds, []
+    for example in examples:
+        found = detector.find(example.scan).indications
+        outcomes.append(Outcome.of(example.sample, example.scan.shape, found))
+        if len(outcomes) > 1 and time.monotonic() > deadline:
+            break
+    return outcomes
+
+
+def interleaved(examples: list[Example]) -> list[Example]:
+    """Shuffled, with the groups taking turns, so that any first few stand for all."""
+    groups: dict[str, list[Example]] = {}
+    for index in np.random.default_rng(0).permutation(len(examples)):
+        groups.setdefault(examples[index].sample.group, []).append(examples[index])
+    return [k for turn in itertools.zip_longest(*groups.values()) for k in turn if k is not None]

@@ -1,0 +1,73 @@
+"""What a user can choose about a training run. Importing this does not import torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from weldlens.core.errors import WeldlensError, check_choice, check_positive
+
+SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
+SAM2_ARCHS = ("sam2-tiny", "sam2-small", "sam2-base-plus", "sam2-large")
+ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS)
+TUNINGS = ("full", "lora", "decoder", "zero-shot")
+
+
+@dataclass(frozen=True)
+class Options:
+    """None means the architecture's or the recipe's own choice. `docs/training.md` explains each."""
+
+    modality: str | None = None
+    pixel_size: float | None = None
+    arch: str = "compact"
+    minutes: float | None = None
+    steps: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    refit: bool = True
+    learning_rate: float | None = None
+    cross_entropy: float | None = None
+    decay: float | None = None
+    batch_size: int | None = None
+    recipe: str = "default"
+    tuning: str | None = None
+    weights: str | Path | None = None
+    boxes: str = "ellipse"
+    teacher: str | Path | None = None
+    unlabelled: str | Path | None = None
+    virtual: float = 0.0
+    simulated: float = 0.2
+    gate: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("arch", self.arch, ARCHS)
+        check_choice("recipe", self.recipe, ("default", "paper"))
+        check_choice("tuning", self.tuning or "full", TUNINGS)
+        check_choice("boxes", self.boxes, ("ellipse", "sam"))
+        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        names = ("minutes", "steps", "learning_rate", "batch_size", "pixel_size", "decay")
+        check_positive(**{name: getattr(self, name) for name in names})
+        segments = self.arch != "window" and self.recipe != "paper"
+        for wrong, message in (
+            (self.seed < 0, "--seed cannot be negative"),
+            (not 0 <= self.virtual <= 1, "--virtual is a share of the tiles, from 0 to 1"),
+            (not 0 <= self.simulated <= 1, "--simulated is a share of the tiles, from 0 to 1"),
+            (not (self.cross_entropy or 0) >= 0, "--cross-entropy cannot be negative"),
+            ((self.decay or 0) >= 1, "--decay must be below 1"),
+            (
+                not self.is_sam and (self.tuning or self.weights or self.recipe == "paper"),
+                f"--tuning, --weights and --recipe paper are for SAM, not --arch {self.arch}",
+            ),
+            (self.unlabelled and not self.teacher, "--unlabelled needs a --teacher to label it"),
+            (self.teacher and not segments, "--teacher needs a segmenter and the default recipe"),
+            (self.virtual and self.recipe == "paper", "The paper's recipe has no --virtual flaws"),
+            (self.gate and self.arch != "window", "--gate is for --arch window"),
+            (
+                self.gate and not 0 <= self.gate[0] < self.gate[1],
+                "--gate is a first and a last row",
+            ),
+        ):
+            if wrong:
+                raise WeldlensError(f"{message}.")
+
+    @property
+    def is_sam(self) -> bool:
+        return self.arch in SAM_ARCHS + SAM2_ARCHS

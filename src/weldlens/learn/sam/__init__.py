@@ -1,0 +1,1 @@
+"""SAM and SAM 2 as segmenters of weld scans."""

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import weldlens
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public data. Tests skip without it, but CI must have it."""
+    folder = Path(os.environ.get("WELDLENS_DATA", "missing"))
+    if not (folder / "nde").is_dir():
+        message = "needs the public data: set WELDLENS_DATA (see docs/benchmarks.md)"
+        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tofd_sets(tmp_path_factory):
+    """Two simulated TOFD sets that share no scan."""
+    root = tmp_path_factory.mktemp("tofd")
+    weldlens.simulate(modality="tofd", out=root / "train", count=40, seed=1)
+    weldlens.simulate(modality="tofd", out=root / "test", count=16, seed=2)
+    return root
+
+
+@pytest.fixture(scope="session")
+def tofd_model(tofd_sets):
+    weldlens.train(tofd_sets / "train", out=tofd_sets / "model", steps=300, batch_size=8)
+    return tofd_sets / "model"

@@ -1,0 +1,83 @@
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import save_picture
+from hypothesis import given
+from hypothesis import strategies as st
+
+from weldlens import WeldlensError
+from weldlens.core.dataset import Label, Sample
+from weldlens.formats.dataset import read_dataset
+from weldlens.formats.groups import split_by_group, stratified_folds
+
+pairs = st.lists(st.tuples(st.sampled_from("abcdefghij"), st.sampled_from("xyz")), min_size=1)
+
+
+def samples_of(pairs):
+    return [Sample(Path(str(i)), (Label(name),), group=g) for i, (g, name) in enumerate(pairs)]
+
+
+@given(pairs, st.integers(0, 9))
+def test_a_split_parts_no_group_and_leaves_every_class_in_training(pairs, seed):
+    train, validation = split_by_group(samples_of(pairs), seed=seed)
+    assert len(train) + len(validation) == len(pairs)
+    assert not {k.group for k in train} & {k.group for k in validation}
+    assert {k.labels[0].name for k in train} == {name for _, name in pairs}
+
+
+@given(pairs, st.integers(2, 5))
+def test_each_group_is_in_exactly_one_fold(pairs, count):
+    folds = stratified_folds(samples_of(pairs), count, seed=0)
+    assert Counter(group for fold in folds for group in fold) == Counter({g for g, _ in pairs})
+
+
+def test_folds_spread_each_class():
+    samples = samples_of(zip("abcdef", "xxxyyy", strict=True))
+    for fold in stratified_folds(samples, 3, seed=3):
+        assert {k.labels[0].name for k in samples if k.group in fold} == {"x", "y"}
+
+
+@pytest.fixture
+def root(tmp_path):
+    for name in "abc":
+        save_picture(tmp_path / f"{name}.png")
+        (tmp_path / f"{name}.txt").write_text("0 .5 .5 .1 .1")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,group\na.png,w1\nb.png,w1\nc.png,w2\n",
+        "\ufeffWeld list\r\n\r\nGroup ; File\r\nw1;A.PNG\r\n;\r\nW1;images\\b.png\r\nw2;c\r\n",
+        'sep=\t\nfile\tgroup\n"a.png"\tw1\nb.png\tw1\nfile\tgroup\nc.png\tw2',
+    ],
+)
+def test_groups_as_people_save_them(root, text):
+    (root / "groups.csv").write_text(text, encoding="utf-8")
+    assert [k.group for k in read_dataset(root).samples] == ["w1", "w1", "w2"]
+
+
+def test_a_scan_missing_from_the_table_is_named(root):
+    (root / "groups.csv").write_text("file,group\na.png,w1\nb.png,w1\n")
+    with pytest.raises(WeldlensError, match=r"no group for c\.png"):
+        read_dataset(root)
+
+
+def test_without_a_table_near_duplicates_share_a_group(root):
+    pixels = np.random.default_rng(0).integers(200, size=(100, 200), dtype=np.uint8)
+    save_picture(root / "a.png", pixels)
+    save_picture(root / "c.png", pixels // 2 + 30)
+    a, b, c = (k.group for k in read_dataset(root).samples)
+    assert a == c != b
+
+
+def test_true_sizes_go_to_the_nearest_flaw_or_the_whole_group(root):
+    (root / "groups.csv").write_text("file,group\na.png,w1\nb.png,w1\nc.png,w2\n")
+    (root / "a.txt").write_text("0 .1 .5 .1 .1\n0 .9 .5 .1 .1")
+    rows = "a.png;;178;50;2,5\na.png;;20;52;1\n;w2;;;7\n"
+    (root / "flaws.csv").write_text("file;group;x;y;size_mm\n" + rows)
+    sizes = [[k.truth.get("size_mm") for k in s.labels] for s in read_dataset(root).samples]
+    assert sizes == [[1, 2.5], [None], [7]]

@@ -1,0 +1,115 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import weldlens
+from weldlens.api.inspect import inspect_scan
+from weldlens.assess.matching import box_iou
+from weldlens.core.dataset import Sample
+from weldlens.core.masks import pixel_box
+from weldlens.detect.threshold import ThresholdDetector
+from weldlens.formats.dataset import read_dataset
+from weldlens.formats.scans import read_sample
+from weldlens.physics.ascan import signal
+from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
+from weldlens.synth.radiograph import simulate_radiograph
+from weldlens.synth.tofd import TofdFlaw, simulate_tofd
+from weldlens.synth.virtual import Library
+
+QUIET = PulseEchoSetup(root_percent=0, cap_percent=0)
+SOURCES = {
+    "tofd": lambda rng: simulate_tofd(rng, [TofdFlaw(40, 20, 12, 2, over_noise=30)]),
+    "pulse-echo": lambda rng: simulate_pulse_echo(rng, [PlanarFlaw(40, 20, 1.5)], QUIET),
+    "rt": lambda rng: simulate_radiograph(
+        rng, ["slag"], shape=(600, 1200), lettering=False, contrast=(18, 20)
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=SOURCES)
+def library(request):
+    made = [SOURCES[request.param](np.random.default_rng(seed)) for seed in range(3)]
+    return Library.of(
+        [(s, Sample(Path(), tuple(k), group=str(i))) for i, (s, k) in enumerate(made)]
+    )
+
+
+def boxes(scan):
+    return [k["box"] for k in inspect_scan(scan, ThresholdDetector())["indications"]]
+
+
+def test_removed_flaws_and_moved_sound_patches_leave_nothing_to_call(library):
+    rng = np.random.default_rng(0)
+    found = [
+        box for kind in ("cleaned", "control") * 4 for box in boxes(library.make(rng, kind).scan)
+    ]
+    # Grain alone crosses the threshold now and then, in a few samples; a flaw's remains are larger.
+    assert all((x1 - x0) * (y1 - y0) < 60 for x0, y0, x1, y1 in found)
+
+
+def test_an_implanted_flaw_is_where_its_label_says_at_its_scaled_size(library):
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        made = library.make(rng, "implanted")
+        (label,), (source,) = made.labels, made.sources[0].labels
+        assert box_iou([label.box], boxes(made.scan)).max() > 0.15
+        assert 0.4 <= label.truth["factor"] <= 1
+        assert label.truth["size_mm"] == pytest.approx(
+            label.truth["factor"] * source.truth["size_mm"]
+        )
+
+
+def test_rf_amplitude_follows_the_factor_and_noise_power_is_kept():
+    scan, labels = SOURCES["tofd"](np.random.default_rng(0))
+    library, rng = Library.of([(scan, Sample(Path(), tuple(labels)))]), np.random.default_rng(0)
+
+    def peak(scan, label):
+        x0, y0, x1, y1 = pixel_box(label)
+        return np.abs(signal(scan)[y0:y1, x0:x1]).max()
+
+    made = library.make(rng, "implanted")
+    expected = made.labels[0].truth["factor"] * peak(scan, labels[0])
+    assert peak(made.scan, made.labels[0]) == pytest.approx(expected, rel=0.2)
+    ratios = []
+    for _ in range(40):
+        control = library.make(rng, "control")
+        x, y, mask = control.patch
+        moved, plain = (
+            k.data[y:, x:][: len(mask), : mask.shape[1]][mask]
+            for k in (control.scan, library.backgrounds[0].scan)
+        )
+        ratios.append(moved.std() / plain.std())
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
+
+
+def test_implant_holds_whole_groups_back_and_records_its_sources(tofd_sets, tmp_path):
+    result = weldlens.implant(tofd_sets / "train", out=tmp_path, count=40)
+    train, test = (read_dataset(tmp_path / name).samples for name in ("train", "test"))
+    assert (len(train), len(test), result["sets"]["train"]["kinds"]["control"]) == (32, 8, 8)
+    assert not set().union(*(k.groups for k in train)) & set().union(*(k.groups for k in test))
+    originals = {k.sha256 for k in read_dataset(tofd_sets / "train").samples}
+    assert all(k.source_hashes and set(k.source_hashes) <= originals for k in train)
+    assert len(read_dataset(tmp_path).samples) == 40
+    with pytest.raises(weldlens.WeldlensError, match="not empty"):
+        weldlens.implant(tofd_sets / "train", out=tmp_path, count=4)
+
+
+@pytest.mark.parametrize("modality", SOURCES)
+def test_a_simulated_set_is_repeatable_and_knows_its_modality_scale_and_sizes(tmp_path, modality):
+    for name in "ab":
+        weldlens.simulate(modality=modality, out=tmp_path / name, count=4, varied=True, seed=5)
+    first, second = (read_dataset(tmp_path / name).samples for name in "ab")
+    assert [k.sha256 for k in first] == [k.sha256 for k in second]
+    assert [bool(k.labels) for k in first] == [True, True, True, False]
+    assert all(label.truth["size_mm"] > 0 for sample in first for label in sample.labels)
+    scan = read_sample(first[0])
+    assert (scan.modality, scan.columns.unit) == (modality, "mm")
+
+
+def test_simulated_flaws_go_into_real_backgrounds(public, tmp_path):
+    source = public / "nde/Weld_Plate_UT-sk90-4.2.nde"
+    weldlens.simulate(modality="pulse-echo", out=tmp_path, count=4, backgrounds=source)
+    samples = read_dataset(tmp_path).samples
+    assert [len(k.labels) for k in samples] == [1, 0, 1, 0]
+    assert read_sample(samples[0]).shape == (624, 151)
