@@ -16,7 +16,7 @@ from common import RUNS, report
 
 import weldlens
 
-SCANS_AND_STEPS = {"rt": (1200, 8000), "tofd": (3600, 8000), "pulse-echo": (1200, 4000)}
+SCANS_AND_STEPS = {"rt": (900, 8000), "tofd": (2400, 6000), "pulse-echo": (1200, 4000)}
 PARTS = 12
 
 
@@ -36,6 +36,7 @@ if __name__ == "__main__":
             "steps": SCANS_AND_STEPS[modality][1],
             "refit": False,
             "simulated": 0,
+            "virtual": 0,
             "overwrite": True,
         }
         result = weldlens.train(name, out=RUNS / f"starter-{modality}", **options)

@@ -50,7 +50,7 @@ def train(
     refit: Annotated[
         bool, Option(help="Finish by learning from the validation groups too.")
     ] = True,
-    virtual: Annotated[float, o.VIRTUAL] = 0.0,
+    virtual: Annotated[float | None, o.VIRTUAL] = None,
     simulated: Annotated[
         float, Option(metavar="SHARE", help="Share of a radiograph's tiles with a simulated flaw.")
     ] = Options.simulated,

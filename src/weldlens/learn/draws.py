@@ -11,6 +11,7 @@ from weldlens.learn.examples import Example, Target
 from weldlens.synth.virtual import Library
 
 _FLAW_SHARE = 0.5
+_PIXELS_PER_TILE = 600_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Draws:
 
     def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
         self._pool, self._rng = pool, rng
+        self._ready: list[tuple[Example, Target]] = []
         self._flaws = [(e, target) for e in pool.examples for target in e.targets]
         kinds = Counter((e.sample.group, t.class_index) for e, t in self._flaws)
         self._odds = np.cumsum(
@@ -49,11 +51,15 @@ class Draws:
         return self.real(), None
 
     def _virtual(self, library: Library) -> tuple[Example, Target | None]:
-        kind = "implanted" if self._rng.random() < 0.75 else "control"
-        made = library.make(self._rng, kind)
-        sample = Sample(Path(), made.labels)
-        if sample.has_sunk_flaw:
-            return self.draw()
-        example = Example.of(made.scan, sample, self._pool.classes)
-        # A control's tile holds the moved patch, as a flaw's does, so that seams teach nothing.
-        return example, example.targets[0] if example.targets else Target(0, *made.patch)
+        """Making one copies a whole scan, so a large one serves several tiles."""
+        if not self._ready:
+            made = library.try_make(
+                self._rng, "implanted" if self._rng.random() < 0.75 else "control"
+            )
+            if made is None or (sample := Sample(Path(), made.labels)).has_sunk_flaw:
+                return self.real(), None
+            example = Example.of(made.scan, sample, self._pool.classes)
+            # A control's tile holds the moved patch, as a flaw's does, so that seams teach nothing.
+            target = example.targets[0] if example.targets else Target(0, *made.patch)
+            self._ready = [(example, target)] * (1 + made.scan.data.size // _PIXELS_PER_TILE)
+        return self._ready.pop()

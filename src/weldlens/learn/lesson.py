@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -60,7 +59,7 @@ class DetectorLesson:
         helped = (
             next(network.parameters()).is_cuda and sys.platform == "linux" and not recipe.epochs
         )
-        workers = min(_MOST_WORKERS, len(os.sched_getaffinity(0)) - 1) if helped else 0
+        workers = min(_MOST_WORKERS, torch.get_num_threads() - 1) if helped else 0
         context = "fork" if workers else None
         for batch in DataLoader(stream, None, num_workers=workers, multiprocessing_context=context):
             yield self._loss(network, batch)

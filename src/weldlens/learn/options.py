@@ -8,6 +8,7 @@ from weldlens.core.errors import WeldlensError, check_choice, check_positive
 SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
 SAM2_ARCHS = ("sam2-tiny", "sam2-small", "sam2-base-plus", "sam2-large")
 ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS)
+_VIRTUAL_ON_FILM = 0.25
 TUNINGS = ("full", "lora", "decoder", "zero-shot")
 
 
@@ -33,8 +34,8 @@ class Options:
     boxes: str = "ellipse"
     teacher: str | Path | None = None
     unlabelled: str | Path | None = None
-    virtual: float = 0.0
-    simulated: float = 0.2
+    virtual: float | None = None
+    simulated: float = 0.15
     gate: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
@@ -48,7 +49,7 @@ class Options:
         segments = self.arch != "window" and self.recipe != "paper"
         for wrong, message in (
             (self.seed < 0, "--seed cannot be negative"),
-            (not 0 <= self.virtual <= 1, "--virtual is a share of the tiles, from 0 to 1"),
+            (not 0 <= (self.virtual or 0) <= 1, "--virtual is a share of the tiles, from 0 to 1"),
             (not 0 <= self.simulated <= 1, "--simulated is a share of the tiles, from 0 to 1"),
             (not (self.cross_entropy or 0) >= 0, "--cross-entropy cannot be negative"),
             ((self.decay or 0) >= 1, "--decay must be below 1"),
@@ -67,6 +68,10 @@ class Options:
         ):
             if wrong:
                 raise WeldlensError(f"{message}.")
+
+    def virtual_share(self, modality: str) -> float:
+        usual = _VIRTUAL_ON_FILM if modality == "rt" and self.recipe != "paper" else 0.0
+        return usual if self.virtual is None else self.virtual
 
     @property
     def is_sam(self) -> bool:

@@ -93,10 +93,10 @@ def train_model(run: Run, progress: Progress) -> tuple[ModelCard, dict[str, Any]
 
 
 def _pool(run: Run, examples: list[Example]) -> Pool:
-    library = None
-    if run.options.virtual:
+    virtual, library = run.options.virtual_share(run.card.modality), None
+    if virtual:
         library = Library.of([(example.scan, example.sample) for example in examples])
-    shares = run.options.virtual, run.options.simulated * (run.card.modality == "rt")
+    shares = virtual, run.options.simulated * (run.card.modality == "rt")
     return Pool(run.design.cut(examples), run.card.classes, library, *shares)
 
 

@@ -16,7 +16,8 @@ from weldlens.synth.film_canvas import turning
 from weldlens.synth.voids import VOIDS
 
 _KINDS = ("slag", "crack", "lack-of-fusion", "lack-of-penetration", "lack-of-penetration")
-_CONTRAST = (2.5, 25)
+_CONTRAST = (5.5, 25)
+"""In units of noise. Anything fainter is for the user's labels to decide."""
 _BOX_SLACK_PX = 4
 
 

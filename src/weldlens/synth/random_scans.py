@@ -43,9 +43,9 @@ def _tofd(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
     wall, flaws = setup.thickness_mm, []
     count = int(rng.integers(1, 2 + setup.length_mm // 90)) if flawed else 0
     for start, length in _places(rng, setup.length_mm, count):
-        height = _log_uniform(rng, 0.03, 0.45) * wall
+        height = _log_uniform(rng, 0.02, 0.4) * wall
         depth = rng.choice([0, wall - height, rng.uniform(0.15 * wall, 0.92 * wall - height)])
-        strength = _log_uniform(rng, 4, 40) if varied else 3 + 3 * min(height, 3)
+        strength = _log_uniform(rng, 3, 30) if varied else 3 + 3 * min(height, 3)
         if varied and count == 1 and rng.random() < 0.3:
             start = rng.choice([-0.3 * length, setup.length_mm - 0.7 * length])
         flaws.append(TofdFlaw(start, length, float(depth), height, strength))
@@ -64,14 +64,14 @@ def _varied_tofd(rng: np.random.Generator) -> TofdSetup:
         cycles=rng.uniform(1.8, 3.4),
         beam_mm=_log_uniform(rng, 2.5, 7),
         jitter_cycles=_log_uniform(rng, 0.01, 0.2),
-        lateral_over_noise=_log_uniform(rng, 8, 45),
+        lateral_over_noise=_log_uniform(rng, 8, 35),
         wall_over_lateral=_log_uniform(rng, 1.5, 10),
-        after_wall_cycles=_log_uniform(rng, 1.5, 12),
+        after_wall_cycles=_log_uniform(rng, 1.5, 25),
         ringing=rng.uniform(0, 0.2),
         unevenness=rng.uniform(0.2, 1.5),
     )
     between_us = float(setup.arrival_us(thickness, 0) - setup.arrival_us(0, 0))
-    return replace(setup, frequency_mhz=_log_uniform(rng, 6, 20) / between_us)
+    return replace(setup, frequency_mhz=_log_uniform(rng, 4.5, 18) / between_us)
 
 
 def _pulse_echo(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:

@@ -85,7 +85,11 @@ def simulate_tofd(
     labels = []
     for flaw in flaws:
         name, echo, cover = _diffract(recorder, setup, flaw, position, jitter)
-        wave += echo
+        # Part of it comes by a slower, shear leg, and so arrives after the back wall.
+        late = (
+            wall_us - lateral_us + rng.uniform(0.3, 1) * _conversion_delay_us(setup)
+        ) / time.step
+        wave += echo + 0.5 * shift_columns(echo, np.full(columns, -late))
         if name == "near-surface":
             lateral *= 1 - cover * min(1, flaw.height_mm / 2)
         else:
@@ -104,7 +108,7 @@ def simulate_tofd(
         labels.append(replace(echo_label(name, echo, 1.5), truth=sizes))
     lateral_at = lateral_us + jitter + 0.02 * setup.unevenness * cycle_us * drift(10)
     wave += recorder.echo(lateral_at, lateral) + recorder.echo(wall_at, wall)
-    wave += recorder.echo(wall_at + _conversion_delay_us(setup), 1.5 * wall)
+    wave += recorder.echo(wall_at + _conversion_delay_us(setup), rng.uniform(0.5, 4) * wall)
     wave += setup.ringing * shift_columns(wave, np.full(columns, -1.3 * setup.samples_per_cycle))
     percent = wave.real * (1 + 0.06 * drift(25)) * 20 / setup.lateral_over_noise
     beam = Beam(VELOCITY_MM_US, setup.angle_deg, setup.separation_mm, setup.frequency_mhz, False)

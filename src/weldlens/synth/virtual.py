@@ -59,7 +59,9 @@ class Library:
         """Flaws from `scans`; and unless others are given, backgrounds from removing them."""
         rng = np.random.default_rng(0)
         share = _MOST_PIXELS / sum(scan.data.size for scan, _ in scans)
-        kept = sorted(rng.permutation(len(scans))[: max(8, int(share * len(scans)))])
+        order = rng.permutation(len(scans)).tolist()
+        flawed = [index for index in order if scans[index][1].labels]
+        kept = sorted({*order[: max(8, int(share * len(scans)))], *flawed[:8]})
         canvases = [canvas_of(*scans[index]) for index in kept]
         flaws = [Flaw(c.lift(k), k, c.sample) for c in canvases for k in c.sample.labels]
         given = [canvas_of(scan, sample) for scan, sample in backgrounds]
@@ -68,37 +70,33 @@ class Library:
     def make(self, rng: np.random.Generator, kind: str) -> Made:
         """`implanted` has one flaw, `control` a sound patch moved the same way, `cleaned` neither."""
         for _ in range(_TRIES):
-            background, donor = (
-                self.backgrounds[k] for k in rng.integers(len(self.backgrounds), size=2)
-            )
-            if kind == "cleaned":
-                return Made(
-                    background.scan, (), kind, (background.sample,), (0, 0, np.ones((1, 1)))
-                )
-            flaw = self.flaws[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
-            patch = flaw.patch if kind == "implanted" else donor.sound_patch(flaw.patch, rng)
-            factor = rng.uniform(*FACTORS)
-            placed = patch and background.paste(patch, factor, rng)
-            if placed is None:
-                continue
-            scan, where = (
-                replace(background.scan, data=placed.data),
-                (placed.x, placed.y, placed.mask),
-            )
-            if kind == "control":
-                return Made(scan, (), kind, (donor.sample, background.sample), where)
-            label = Label.of_mask(flaw.label.name, one_piece(placed.mask), placed.x, placed.y)
-            sunk = factor * flaw.patch.over_noise < background.visible_over_noise
-            truth = _scaled_truth(flaw.label, factor) | {
-                "factor": factor,
-                "below_noise": float(sunk),
-            }
-            name = flaw.label.flaw or flaw.sample.group
-            labels = (replace(label, truth=truth, flaw=name),)
-            return Made(scan, labels, kind, (flaw.sample, background.sample), where)
+            if made := self.try_make(rng, kind):
+                return made
         raise WeldlensError(
             "No flaw fits any background. Are the scans long enough, and taken the same way?"
         )
+
+    def try_make(self, rng: np.random.Generator, kind: str) -> Made | None:
+        """None if the flaw that was drawn has no place in the background that was drawn."""
+        background, donor = (
+            self.backgrounds[k] for k in rng.integers(len(self.backgrounds), size=2)
+        )
+        if kind == "cleaned":
+            return Made(background.scan, (), kind, (background.sample,), (0, 0, np.ones((1, 1))))
+        flaw = self.flaws[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
+        patch = flaw.patch if kind == "implanted" else donor.sound_patch(flaw.patch, rng)
+        factor = rng.uniform(*FACTORS)
+        placed = patch and background.paste(patch, factor, rng)
+        if placed is None:
+            return None
+        scan, where = replace(background.scan, data=placed.data), (placed.x, placed.y, placed.mask)
+        if kind == "control":
+            return Made(scan, (), kind, (donor.sample, background.sample), where)
+        label = Label.of_mask(flaw.label.name, one_piece(placed.mask), placed.x, placed.y)
+        sunk = factor * flaw.patch.over_noise < background.visible_over_noise
+        truth = _scaled_truth(flaw.label, factor) | {"factor": factor, "below_noise": float(sunk)}
+        labels = (replace(label, truth=truth, flaw=flaw.label.flaw or flaw.sample.group),)
+        return Made(scan, labels, kind, (flaw.sample, background.sample), where)
 
 
 def _scaled_truth(source: Label, factor: float) -> dict[str, float]:
