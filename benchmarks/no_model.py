@@ -1,8 +1,6 @@
 """What works with no training: F1 at IoU 0.1, and calls on scans that hold no flaw.
 
-python benchmarks/no_model.py train|test [MODEL for tofd] [MODEL for rt]
-
-MODEL is `threshold`, a folder, or `default`.
+python benchmarks/no_model.py train|test [STARTER for tofd] [STARTER for rt]
 """
 
 import sys
@@ -12,8 +10,8 @@ import numpy as np
 from common import MODALITY, data, headline, report
 
 import weldlens
-from weldlens.api.detectors import Detectors
 from weldlens.api.inspect import inspect_scan
+from weldlens.api.settings import load_detector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.synth.radiograph import simulate_radiograph
@@ -41,10 +39,10 @@ def sound_films():
 
 
 split, *models = sys.argv[1:]
-for (name, modality), given in zip(MODALITY.items(), models or ["default"] * 2, strict=True):
-    model, folder = None if given == "default" else given, data(name) / split
+for (name, modality), model in zip(MODALITY.items(), models or [None] * 2, strict=True):
+    folder = data(name) / split
     figures = headline(weldlens.evaluate(folder, model=model, modality=modality, iou=0.1))
-    detector = Detectors(model).of(modality)
+    detector = load_detector(model)[0]
     figures["called_with_flaws_removed"] = called(cleaned(folder, modality), detector)
     if modality == "rt":
         figures["sound_films_called"] = called(sound_films(), detector)

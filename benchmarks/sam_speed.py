@@ -9,15 +9,14 @@ import time
 
 from common import data, report
 
-from weldlens.api.detectors import Detectors
 from weldlens.api.inspect import inspect_scan
-from weldlens.api.settings import Settings
+from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
 
 scans = sorted((data("tofd") / "test/images").iterdir())
 seconds = {}
 for name, model, count in zip(("paper", "sam", "student"), sys.argv[1:], (2, 60, 186), strict=True):
-    detector, times = Detectors(model).of("tofd"), []
+    detector, times = load_detector(model)[0], []
     for path in scans[:: len(scans) // count][:count]:
         started = time.perf_counter()
         for scan in open_acquisition(path).scans():

@@ -13,9 +13,8 @@ import numpy as np
 import tifffile
 from common import RUNS, data, report
 
-from weldlens.api.detectors import Detectors
 from weldlens.api.inspect import inspect_scan
-from weldlens.api.settings import Settings
+from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
 from weldlens.synth.radiograph import simulate_radiograph
 
@@ -32,7 +31,7 @@ if not film.exists():
         film, simulate_radiograph(np.random.default_rng(0), flaws, shape=(3000, 8000))[0].data
     )
 frames = sorted((data("pipe") / "test/images").resolve().iterdir())[::15]
-detectors = Detectors(model)
+detector, _ = load_detector(model)
 
 
 def ours(paths) -> float:
@@ -40,7 +39,7 @@ def ours(paths) -> float:
     started = time.perf_counter()
     for path in paths:
         for scan in open_acquisition(path).scans():
-            inspect_scan(Settings("rt").apply(scan, path), detectors.of("rt"))
+            inspect_scan(Settings("rt").apply(scan, path), detector)
     return time.perf_counter() - started
 
 

@@ -2,8 +2,8 @@
 
 python benchmarks/starter_models.py rt|tofd|pulse-echo [WORKERS]
 
-It goes to benchmarks/runs/starter-MODALITY. Where `no_model.py train` shows that it beats the
-threshold detector, copy its model.onnx and model.json to src/weldlens/models/MODALITY.
+It goes to benchmarks/runs/starter-MODALITY, for `no_model.py train` to compare with the
+threshold detector.
 """
 
 import multiprocessing

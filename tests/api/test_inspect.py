@@ -19,12 +19,11 @@ def film():
     )[0].data
 
 
-@pytest.mark.parametrize("model", [None, "threshold"])
-def test_one_film_in_three_formats_gives_the_same_indications(film, tmp_path, model):
+def test_one_film_in_three_formats_gives_the_same_indications(film, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", film)
     save_picture(tmp_path / "a.png", film)
     save_dicom(tmp_path / "a.dcm", ~film, "MONOCHROME1")
-    scans = weldlens.inspect(tmp_path, modality="rt", pixel_size=0.04, model=model)["scans"]
+    scans = weldlens.inspect(tmp_path, modality="rt", pixel_size=0.04)["scans"]
     first, *others = (scan["indications"] for scan in scans)
     assert len(first) >= 3
     assert others == [first, first]
@@ -77,16 +76,12 @@ def test_odd_shapes_give_a_result(tmp_path, modality, shape):
         tmp_path / "a.npy",
         np.random.default_rng(0).normal(size=shape) + (np.arange(shape[0]) % 9 == 4)[:, None] * 9,
     )
-    for model in (None, "threshold"):
-        result = weldlens.inspect(
-            tmp_path / "a.npy", modality=modality, model=model, out=tmp_path / "out"
-        )
-        assert result["scans"][0]["shape"] == list(shape)
+    result = weldlens.inspect(tmp_path / "a.npy", modality=modality, out=tmp_path / "out")
+    assert result["scans"][0]["shape"] == list(shape)
 
 
-@pytest.mark.parametrize("model", [None, "threshold"])
-def test_evidents_examples_inspect_with_no_options(public, model):
-    result = weldlens.inspect(public / "nde", model=model)
+def test_evidents_examples_inspect_with_no_options(public):
+    result = weldlens.inspect(public / "nde")
     assert (len(result["scans"]), result["errors"]) == (49 + 1 + 1 + 3, [])
     (tofd,) = [scan for scan in result["scans"] if scan["modality"] == "tofd"]
     assert tofd["calibration"]["wall_mm"] == pytest.approx(9.5, abs=0.4)

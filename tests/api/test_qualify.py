@@ -14,7 +14,7 @@ from weldlens.detect.bundle import model_hash
 
 def test_qualifying_on_simulated_flaws_agrees_with_pod_on_its_own_table(tmp_path):
     weldlens.simulate(modality="pulse-echo", out=tmp_path / "data", count=120)
-    result = weldlens.qualify(tmp_path / "data", out=tmp_path, model="threshold")
+    result = weldlens.qualify(tmp_path / "data", out=tmp_path)
     pod = result["pod"]
     assert (pod["origin"], pod["flaws"], pod["indicative"], result["size"]) == (
         "simulated",

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from weldlens.api.detectors import Detectors
 from weldlens.api.records import Record
-from weldlens.api.settings import Settings
+from weldlens.api.settings import Settings, load_detector
 from weldlens.assess.matching import Outcome, match
 from weldlens.assess.metrics import figures, intervals, precision_recall, tally
 from weldlens.core.dataset import Sample
@@ -71,12 +70,12 @@ def prepare(
     samples: list[Sample], model: str | Path | None, modality: str | None
 ) -> tuple[Detector, Settings, list[Sample]]:
     """The detector for a labelled set, and the samples that it has not seen."""
-    detectors = Detectors(model)
-    settings = Settings.of(modality, card=detectors.card)
-    detector = detectors.of(settings.apply(read_sample(samples[0]), samples[0].path).modality)
-    if card := getattr(detector, "card", None):
-        return detector, replace(settings, card=card), unseen(samples, card.lineage)
-    return detector, settings, samples
+    detector, card = load_detector(model)
+    return (
+        detector,
+        Settings.of(modality, card=card),
+        unseen(samples, card.lineage) if card else samples,
+    )
 
 
 def unseen(samples: list[Sample], lineage: "Lineage") -> list[Sample]:
@@ -98,7 +97,7 @@ def run_detector(
         scan = settings.apply(read_sample(sample), sample.path)
         findings = find(scan, detector)
         unassessed += findings.unassessed is not None
-        length_mm = scan.columns and scan.columns.step * int(scan.valid_columns.sum())
+        length_mm = scan.columns.step * int(scan.valid_columns.sum()) if scan.columns else None
         outcome = Outcome.of(sample, scan.shape, findings.indications)
         outcomes.append(replace(outcome, length_mm=length_mm))
     return outcomes, unassessed

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from weldlens.api.detectors import Detectors
 from weldlens.api.inputs import OVERLAY_SUFFIX, Paths, list_inputs
 from weldlens.api.records import Record, scan_record
-from weldlens.api.settings import Settings
+from weldlens.api.settings import Settings, load_detector
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
 from weldlens.core.progress import Progress, silent
@@ -33,16 +32,14 @@ def inspect(
     also writes `results.json`, `indications.csv` and an overlay per scan. Sizes are in mm.
     """
     files, skipped = list_inputs(paths)
-    detectors = Detectors(model)
-    settings = Settings.of(
-        modality, pixel_size=pixel_size, thickness=thickness, card=detectors.card
-    )
+    detector, card = load_detector(model)
+    settings = Settings.of(modality, pixel_size=pixel_size, thickness=thickness, card=card)
     folder = None if out is None else Path(out)
     result: Record = {"scans": [], "errors": [], "skipped": list(map(str, skipped))}
     for done, path in enumerate(files):
         progress("Inspecting", done, len(files))
         try:
-            result["scans"] += _inspect_file(path, detectors, settings, folder)
+            result["scans"] += _inspect_file(path, detector, settings, folder)
         except WeldlensError as error:
             result["errors"].append({"file": str(path), "message": str(error)})
     if folder and result["scans"]:
@@ -52,12 +49,11 @@ def inspect(
 
 
 def _inspect_file(
-    path: Path, detectors: Detectors, settings: Settings, folder: Path | None
+    path: Path, detector: Detector, settings: Settings, folder: Path | None
 ) -> Iterator[Record]:
     acquisition = open_acquisition(path)
     for number, stored in enumerate(acquisition.scans(), start=1):
         scan = settings.apply(stored, path)
-        detector = detectors.of(scan.modality)
         record: Record = {"file": str(path), "sha256": acquisition.sha256, "model": detector.name}
         record |= inspect_scan(scan, detector)
         if folder:

@@ -31,7 +31,9 @@ def _rounded(value: float | None, digits: int = 2) -> float | None:
 
 
 def _axis(axis: Axis | None) -> Record | None:
-    return axis and {"start": round(axis.start, 8), "step": round(axis.step, 8), "unit": axis.unit}
+    if axis is None:
+        return None
+    return {"start": round(axis.start, 8), "step": round(axis.step, 8), "unit": axis.unit}
 
 
 def _calibration(scan: Scan) -> Record:

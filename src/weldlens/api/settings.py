@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from weldlens.core.errors import WeldlensError, check_positive
+from weldlens.core.indication import Detector
 from weldlens.core.scan import MODALITIES, Axis, Modality, Scan, as_modality
 
 if TYPE_CHECKING:
@@ -60,3 +61,15 @@ def _scaled(scan: Scan, size_mm: float, source: str) -> Scan:
     axis = Axis.of_pixels(size_mm)
     rows = axis if scan.modality == "rt" else scan.rows
     return replace(scan, rows=rows, columns=axis, scale_source=source)
+
+
+def load_detector(model: str | Path | None) -> tuple[Detector, "ModelCard | None"]:
+    """Imported here, so that neither kind waits for the other's libraries."""
+    if model is None:
+        from weldlens.detect.threshold import ThresholdDetector
+
+        return ThresholdDetector(), None
+    from weldlens.detect.bundle import load_model
+
+    detector = load_model(Path(model))
+    return detector, detector.card

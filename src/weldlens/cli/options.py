@@ -8,9 +8,7 @@ from typer import Argument, Option
 from weldlens.learn.options import ARCHS, TUNINGS
 
 Data = Annotated[Path, Argument(help="A folder of labelled scans.")]
-Model = Annotated[
-    Path | None, Option(metavar="DIR", help="A folder that `train` wrote, or the word threshold.")
-]
+Model = Annotated[Path | None, Option(metavar="DIR", help="A folder that `train` wrote.")]
 Modality = Annotated[
     str | None, Option(metavar="M", help="rt, tofd or pulse-echo, for files that do not say.")
 ]

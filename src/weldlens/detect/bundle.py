@@ -72,6 +72,8 @@ def load_network(path: Path) -> OnnxNetwork:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
     options.use_deterministic_compute = True
     # Idle threads would otherwise spin on the cores that decode and prepare the next tile.
     options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -169,8 +169,7 @@ def _without_repeats(lines: list[Indication], spots: list[Indication]) -> list[I
     scores = np.array([k.score for k in spots])
     free, kept = np.ones(len(spots), bool), []
     for line in lines:
-        near = np.pad(line.mask, 12).view(np.uint8)
-        near = cv2.dilate(near, np.ones((25, 25), np.uint8)) > 0
+        near = cv2.dilate(np.pad(line.mask, 12).view(np.uint8), np.ones((25, 25), np.uint8)) > 0
         x, y = ((boxes[:, :2] + boxes[:, 2:]) // 2 - (line.x - 12, line.y - 12)).T
         on = (x >= 0) & (y >= 0) & (x < near.shape[1]) & (y < near.shape[0])
         on[on] = near[y[on], x[on]]

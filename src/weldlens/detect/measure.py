@@ -46,7 +46,9 @@ def _measure_echo(
     marks: tofd.Landmarks | None,
 ) -> Indication:
     if not indication.outlined:
-        return replace(indication, position_mm=scan.columns and scan.columns.edge(indication.x))
+        return replace(
+            indication, position_mm=scan.columns.edge(indication.x) if scan.columns else None
+        )
     rows, columns = indication.window
     inside = level[rows, columns] * indication.mask
     row, column = map(int, np.unravel_index(inside.argmax(), inside.shape))

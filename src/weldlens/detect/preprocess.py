@@ -66,7 +66,8 @@ class Grey:
     def __init__(self, scan: Scan) -> None:
         self._data = scan.data
         whole = scan.data.dtype == np.uint8
-        self._low, self._range = (0, 255) if whole else (scan.data.min(), np.ptp(scan.data * 1.0))
+        self._low = 0.0 if whole else float(scan.data.min())
+        self._range = 255.0 if whole else float(scan.data.max()) - self._low
 
     def tile(self, y: int, x: int, height: int, width: int) -> np.ndarray:
         part = self._data[y : y + height, x : x + width].astype(np.float32)
@@ -89,6 +90,6 @@ def compress(values: np.ndarray) -> np.ndarray:
 def _background(data: np.ndarray) -> np.ndarray:
     sparse = data[::4, ::4].astype(np.float32)
     below, right = (-side % (_CELL // 4) for side in sparse.shape)
-    sparse = cv2.copyMakeBorder(sparse, 0, below, 0, right, cv2.BORDER_REPLICATE)
-    cells = cv2.resize(sparse, None, fx=4 / _CELL, fy=4 / _CELL, interpolation=cv2.INTER_AREA)
+    padded = cv2.copyMakeBorder(sparse, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    cells = cv2.resize(padded, None, fx=4 / _CELL, fy=4 / _CELL, interpolation=cv2.INTER_AREA)
     return cv2.GaussianBlur(cells, (0, 0), _BACKGROUND_SIGMA_PX / _CELL)

@@ -1,5 +1,6 @@
 """The window classifier of Koskinen et al. as a detector, slid along the weld one step at a time."""
 
+import cv2
 import numpy as np
 
 from weldlens.core.card import Gate
@@ -51,7 +52,10 @@ class WindowClassifier(Model):
             return Findings(unassessed=f"The model's gate starts at row {gate.start} of {rows}.")
         stop = min(gate.start + ROWS * gate.pool, rows)
         flaw, classes = self.line(scan)
-        runs = [(x, run.size) for x, _, run in components((flaw >= self.threshold)[None])]
+        # Scores flicker as a flaw enters or leaves the window; flaws this close cannot be told apart.
+        above = np.pad(flaw >= self.threshold, COLUMNS)[None].view(np.uint8)
+        called = cv2.morphologyEx(above, cv2.MORPH_CLOSE, np.ones((1, _EDGE_COLUMNS + 1), np.uint8))
+        runs = [(x, run.size) for x, _, run in components(called[:, COLUMNS:-COLUMNS])]
         weak = [(x, run.size) for x, _, run in components((flaw >= _CANDIDATE)[None])]
         runs += [(x, size) for x, size in weak if flaw[x : x + size].max() < self.threshold]
         found = []

@@ -112,7 +112,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
     check_size(amplitude.shape[0], amplitude.shape[-1])
     check_size(*amplitude.shape[:-1])
     # Unencoded scans are circular buffers, and their columns are moments rather than places.
-    grid = next(iter(group.mapping.get("dimensions", [])), {})
+    grid: Json = next(iter(group.mapping.get("dimensions", [])), {})
     first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
     valid, saturated = _status(file, group, amplitude.shape[:-1])
     for index in np.ndindex(amplitude.shape[1:-1]):

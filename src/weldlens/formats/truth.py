@@ -43,7 +43,7 @@ def with_truth(samples: list[Sample], folder: Folder, table: Path, extra: str = 
                     f"has {len(own)} rows for {sample.path.name}. Give each the x and y of its flaw."
                 )
             points = {i: (columns["x"][i], columns["y"][i]) * 2 for i in own}
-            index = min(own, key=lambda i: box_gap(points[i], label.box or points[i]))  # type: ignore[arg-type]
+            index = min(own, key=lambda i: box_gap(points[i], label.box or points[i]))
             known = {
                 k: v[index]
                 for k, v in columns.items()

@@ -8,7 +8,7 @@ from weldlens.core.errors import WeldlensError, check_choice, check_positive
 SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
 SAM2_ARCHS = ("sam2-tiny", "sam2-small", "sam2-base-plus", "sam2-large")
 ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS)
-_VIRTUAL_ON_FILM = 0.25
+_VIRTUAL_SHARES = {"rt": 0.25, "tofd": 0.5, "pulse-echo": 0.0}
 TUNINGS = ("full", "lora", "decoder", "zero-shot")
 
 
@@ -70,7 +70,8 @@ class Options:
                 raise WeldlensError(f"{message}.")
 
     def virtual_share(self, modality: str) -> float:
-        usual = _VIRTUAL_ON_FILM if modality == "rt" and self.recipe != "paper" else 0.0
+        """By default, on the modalities whose real scans have shown that it helps."""
+        usual = 0.0 if self.recipe == "paper" else _VIRTUAL_SHARES[modality]
         return usual if self.virtual is None else self.virtual
 
     @property

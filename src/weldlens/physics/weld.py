@@ -186,9 +186,8 @@ def _bead(picture: np.ndarray, path: _Path) -> tuple[np.ndarray, np.ndarray, flo
     contrast = (fall_before + fall_after) / 2
     # Lead stops far more radiation than the bead does.
     strokes = values - np.interp(offsets, places, profile) > max(0.8 * contrast, 8)
-    lead = cv2.morphologyEx(strokes.view(np.uint8), cv2.MORPH_CLOSE, _disc(0.5 * (last - first)))
-    lead = cv2.dilate(lead, np.ones((3, 3), np.uint8)) > 0
-    lead &= np.abs(offsets) <= reach
+    words = cv2.morphologyEx(strokes.view(np.uint8), cv2.MORPH_CLOSE, _disc(0.5 * (last - first)))
+    lead = (cv2.dilate(words, np.ones((3, 3), np.uint8)) > 0) & (np.abs(offsets) <= reach)
     return band, lead, float(last - first), contrast if min(fall_before, fall_after) > 0 else 0
 
 

@@ -36,8 +36,17 @@ def plot_comparison(rows: list[dict[str, Any]], path: Path) -> None:
     for axes, (key, title) in zip(others, panels.items(), strict=True):
         bars = axes.barh(places, [row[key] or 0 for row in rows], color="0.7")
         axes.bar_label(
-            bars, ["none" if row[key] is None else f"{row[key]:.3g}" for row in rows], padding=2
+            bars,
+            [
+                "none"
+                if row[key] is None
+                else f"{row[key]:,.0f}"
+                if row[key] > 999
+                else f"{row[key]:.3g}"
+                for row in rows
+            ],
+            padding=2,
         )
         axes.set(xlabel=title, xticks=[])
-        axes.margins(x=0.45)
+        axes.margins(x=0.8)
     save(figure, path)

@@ -27,7 +27,9 @@ def plot_precision_recall(
     axes = figure.subplots()
     lines = []
     for index, (precision, recall, called) in enumerate(curves.values()):
-        lines += axes.plot(recall, precision, **({} if index else {"color": "black", "lw": 2.5}))
+        lines += axes.plot(
+            recall, precision, color=f"C{index - 1}" if index else "black", lw=1.5 if index else 2.5
+        )
         if called:
             axes.plot(recall[called - 1], precision[called - 1], "o", color=lines[-1].get_color())
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="recall", ylabel="precision")

@@ -71,7 +71,7 @@ class EchoCanvas:
         cut = columns.start == 0 and footprint.mask[:, 0].any()
         cut_right = columns.stop == self.scan.shape[1] and footprint.mask[:, -1].any()
         peak = float(np.abs(signal[footprint.mask]).max())
-        return Patch(signal, footprint, peak, (anchor, offset, cut, cut_right))
+        return Patch(signal, footprint, peak, (anchor, offset, bool(cut), bool(cut_right)))
 
     def _residual(self, window: Window) -> np.ndarray:
         return (self._values[window] - self._steady[window[0]]) / np.float32(self._noise)

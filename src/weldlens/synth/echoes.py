@@ -47,10 +47,10 @@ class Recorder:
     def grain(self, rng: np.random.Generator, columns: int, beam_columns: float) -> np.ndarray:
         """Scatter from the grain: in the pulse's band, alike across the beam, median envelope 1."""
         white = rng.standard_normal((self.samples, columns), np.float32)
-        white = cv2.GaussianBlur(white, (0, 1), max(beam_columns / 2.5, 0.3))
+        alike = cv2.GaussianBlur(white, (0, 1), max(beam_columns / 2.5, 0.3))
         frequency = np.fft.fftfreq(self.samples, self.time.step) / self.frequency_mhz
         band = np.exp(-((self.cycles * (frequency - 1)) ** 2) / 1.2) * (frequency > 0)
-        noise = np.fft.ifft(np.fft.fft(white, axis=0) * band[:, None], axis=0)
+        noise = np.fft.ifft(np.fft.fft(alike, axis=0) * band[:, None], axis=0)
         return (noise / np.median(np.abs(noise))).astype(np.complex64)
 
 

@@ -72,7 +72,9 @@ def lead_and_wires(rng: np.random.Generator, bead: Bead, rows: int) -> np.ndarra
     digits = cv2.resize(
         _lettering(str(rng.integers(10, 99)), 60), (tag.shape[1] // 2, len(tag) // 2)
     )
-    tag[len(tag) // 4 :, tag.shape[1] // 10 :][: len(digits), : digits.shape[1]] -= digits // 2
+    tag[len(tag) // 4 :, tag.shape[1] // 10 :][: len(digits), : digits.shape[1]] -= (
+        digits // 2
+    ).astype(np.uint8)
     for share in (0.7, 0.8, 0.9):
         centre = round(share * tag.shape[1]), len(tag) // 2
         cv2.circle(tag, centre, int(rng.integers(3, 10)), 60, cv2.FILLED)

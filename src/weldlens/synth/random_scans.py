@@ -41,7 +41,7 @@ def _places(rng: np.random.Generator, length_mm: float, count: int) -> list[tupl
 def _tofd(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
     setup = _varied_tofd(rng) if varied else TofdSetup()
     wall, flaws = setup.thickness_mm, []
-    count = int(rng.integers(1, 2 + setup.length_mm // 90)) if flawed else 0
+    count = int(rng.integers(1, 2 + int(setup.length_mm) // 90)) if flawed else 0
     for start, length in _places(rng, setup.length_mm, count):
         height = _log_uniform(rng, 0.02, 0.4) * wall
         depth = rng.choice([0, wall - height, rng.uniform(0.15 * wall, 0.92 * wall - height)])
@@ -130,4 +130,4 @@ def _video_frame(rng: np.random.Generator, flaws: list[str]) -> Simulated:
         grey.clip(0, 255).astype(np.uint8),
         [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))],
     )[1]
-    return replace(scan, data=cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE)), labels
+    return replace(scan, data=np.asarray(cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE))), labels

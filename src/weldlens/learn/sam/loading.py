@@ -27,9 +27,11 @@ def load_sam(variant: Variant, weights: str | Path | None, size: tuple[int, int]
 
         return _resize_prompts(load_mobile_sam(weights), size)
     folder = _folder(str(weights or variant.weights))
-    kind = transformers.Sam2Model if variant.family == "sam2" else transformers.SamModel
+    kind: Any = transformers.Sam2Model if variant.family == "sam2" else transformers.SamModel
     with reading(folder, f"{kind.__name__} weights"):
-        model, report = kind.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
+        model, report = kind.from_pretrained(
+            folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+        )
         if report["missing_keys"]:
             raise WeldlensError(f"lacks {min(report['missing_keys'])}. Is it for this --arch?")
     return (_resize_sam2 if variant.family == "sam2" else _resize_sam)(model, size)

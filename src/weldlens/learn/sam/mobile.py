@@ -49,7 +49,8 @@ class _Encoder(nn.Module):
         self.trunk: Any = timm.create_model("tiny_vit_5m_224", num_classes=0)
         self.trunk.head = nn.Identity()
         # Its last stage stays at stride 16, which SAM's decoder expects.
-        self.trunk.stages[3].downsample.conv2.conv.stride = (1, 1)
+        last: Any = self.trunk.get_submodule("stages.3.downsample.conv2.conv")
+        last.stride = (1, 1)
         self.neck = SamVisionNeck(config)
 
     def forward(self, pixels: torch.Tensor, **_: Any) -> SamVisionEncoderOutput:
