@@ -121,11 +121,11 @@ def precision_recall(counts: Tally) -> tuple[np.ndarray, np.ndarray]:
 
 
 def best_threshold(counts: Tally) -> float:
-    """The lowest threshold whose F1 is within 0.02 of the best.
+    """The middle of the thresholds whose F1 is within 0.02 of the best.
 
-    A few validation groups place the very best one by chance, and a miss costs more than a false call.
+    A few validation groups place the very best one by chance; the middle carries over better.
     """
     levels = np.arange(0.15, 0.96, 0.01)
     scores = np.array([figures(counts, level)["f1"] or 0 for level in levels])
     good = levels[scores >= scores.max() - 0.02]
-    return round(float(good[0]), 2)
+    return round(float(good[(len(good) - 1) // 2]), 2)
