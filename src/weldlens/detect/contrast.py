@@ -10,9 +10,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from weldlens.core.indication import Findings, Indication
+from weldlens.core.indication import Findings, Gap, Indication
 from weldlens.core.scan import Scan
-from weldlens.detect.regions import peaks, score_of
+from weldlens.detect.regions import components, peaks, score_of
 from weldlens.detect.tiling import spans
 from weldlens.physics.noise import film_noise
 from weldlens.physics.weld import Weld, find_weld
@@ -46,8 +46,19 @@ def find_radiographic(scan: Scan) -> Findings:
         _without_repeats(
             _indications(lines, "linear", x, y, share_of_peak=0.2, min_length_px=30),
             _indications(spots, "round", x, y, share_of_peak=0.35, min_length_px=0),
-        )
+        ),
+        gaps=_under_lead(weld),
     )
+
+
+def _under_lead(weld: Weld) -> list[Gap]:
+    """Lead on the bead itself; the mask's rim is plate."""
+    bead = cv2.erode(weld.mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    boxes = (
+        np.array([x, y, x + k.shape[1], y + len(k)]) * weld.cell
+        for x, y, k in components(bead & weld.lead)
+    )
+    return [Gap(tuple(box.tolist()), "under a lead marker") for box in boxes]
 
 
 def _ratio_maps(data: np.ndarray, weld: Weld, noise: float) -> np.ndarray:
@@ -85,6 +96,10 @@ def _tile_ratios(pixels: np.ndarray, inside: np.ndarray, lead: np.ndarray) -> np
         if min(pixels.shape) < 8 * _SIDE:
             break
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        if level:
+            # At these sizes IQI wires are thin enough to close over. Left in, they would pass for
+            # one side of a flaw, and raise the spread that real flaws are judged against.
+            pixels = cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
         weld, hidden = (cv2.resize(mask, pixels.shape[::-1]) for mask in (inside, lead))
         # A filter whose side rests on lead, or off the film, sees a false contrast.
         region = weld > cv2.dilate(hidden, reach, borderType=cv2.BORDER_CONSTANT, borderValue=1)
@@ -137,7 +152,9 @@ def _linear(smooth: np.ndarray, places: np.ndarray, floor: float) -> np.ndarray:
         along = cv2.filter2D(smooth, -1, _stroke(angle))
         left, right = _either_side(along, angle + np.pi / 2, _SIDE)
         spread = max(_spread((along - (left + right) / 2).take(places)), floor / 2)
-        ahead, behind = _either_side(along - np.maximum(left, right), angle, _HALF_LINE)
+        # Beside a wire one side is met for free, and grain alone could meet the other.
+        across = along - np.maximum(left, right) - 0.05 * cv2.absdiff(left, right)
+        ahead, behind = _either_side(across, angle, _HALF_LINE)
         rise = np.minimum((ahead + behind) / 2, 1.5 * np.minimum(ahead, behind))
         np.maximum(best, rise / np.float32(spread * _LINEAR_THRESHOLD), out=best)
     return best

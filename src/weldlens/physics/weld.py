@@ -52,7 +52,8 @@ def find_weld(data: np.ndarray, noise: float) -> Weld | None:
     whole = cv2.resize(
         data[: rows * cell, : columns * cell], (columns, rows), interpolation=cv2.INTER_AREA
     ).astype(np.float32)
-    film = _inside_borders(whole, noise)
+    down, across = (_inside_borders(view, cell, noise) for view in (data.T, data))
+    film = tuple(slice(-(part.start // -cell), part.stop // cell) for part in (down, across))
     picture = whole[film] / np.float32(noise)
     short = min(picture.shape)
     widest = min(0.7 * short, max(_WIDEST_PX / cell, 0.3 * short))
@@ -67,29 +68,22 @@ def find_weld(data: np.ndarray, noise: float) -> Weld | None:
     taken = cv2.dilate(band.view(np.uint8), _disc(0.3 * width))
     second = _best_path(picture, (path.sign,), [path.width], 1 - taken.astype(np.float32))
     if second.merit > 0.6 * path.merit:
-        other_band, other_lead, *_ = _bead(picture, second)
+        other_band, other_lead, _, other_contrast = _bead(picture, second)
+        other_band &= 0.5 < other_contrast / contrast < 2  # Or it is a row of markers.
         band, lead = band | other_band, np.where(other_band & ~band, other_lead, lead)
     masks = np.zeros((2, rows, columns), bool)
     masks[0][film], masks[1][film] = band, lead
-    down, across = (
-        slice(part.start * cell, size if part.stop == count else part.stop * cell)
-        for part, count, size in zip(film, whole.shape, data.shape, strict=True)
-    )
     return Weld(masks[0], masks[1], cell, path.sign, (down, across), width * cell, contrast * noise)
 
 
-def _inside_borders(picture: np.ndarray, noise: float) -> tuple[slice, slice]:
-    """Film edges and collimators are sharp steps that run right across, near a side."""
-    limits = []
-    for axis in (1, 0):
-        profile = np.median(picture, axis=axis)
-        steps = np.abs(profile[2:] - profile[:-2])
-        sharp = np.flatnonzero(steps > max(6 * noise, 0.25 * np.ptp(profile))) + 1
-        size, margin = len(profile), 0.1 * len(profile)
-        first = max(sharp[sharp < margin] + 1, default=0)
-        last = min(sharp[sharp > size - margin], default=size)
-        limits.append(slice(int(first), int(last)))
-    return limits[0], limits[1]
+def _inside_borders(data: np.ndarray, reach: int, noise: float) -> slice:
+    """The columns between film edges or collimators: sharp steps, right across, near a side."""
+    profile = np.median(data[:: len(data) // 48 + 1], axis=0)
+    size, margin = len(profile), len(profile) // 10
+    steps = np.abs(profile[reach:] - profile[:-reach])
+    sharp = np.flatnonzero(steps > max(6 * noise, 0.25 * np.ptp(profile[margin : size - margin])))
+    first = max(sharp[sharp < margin] + reach, default=0)
+    return slice(int(first), int(min(sharp[sharp > size - margin - reach], default=size)))
 
 
 def _disc(diameter: float) -> np.ndarray:
