@@ -1,6 +1,6 @@
 """Three real flaws, with and without virtual ones: errors (misses + false calls) on unseen flaws.
 
-python benchmarks/virtual_flaws.py [WORKERS]
+python benchmarks/virtual_flaws.py [WORKERS [SHARE...]]
 
 `train` is the five training flaws that each triple leaves out; `test` is only for reporting.
 """
@@ -25,7 +25,8 @@ from weldlens.learn.options import Options
 
 # One internal, one root and one near-surface flaw each.
 TRIPLES = [("00", "04", "10"), ("01", "06", "14"), ("00", "07", "15"), ("01", "04", "15")]
-SEEDS, SHARES, STEPS = (0, 1), (0.0, 0.6), 1000
+SEEDS, STEPS = (0, 1), 1000
+SHARES = [float(share) for share in sys.argv[2:]] or [0.0, 0.6]
 
 
 def errors(job):
@@ -55,4 +56,4 @@ if __name__ == "__main__":
     for index, share in enumerate(SHARES):
         own = results[index :: len(SHARES)]
         figures[share] = {name: statistics.mean(run[name] for run in own) for name in own[0]}
-    report("virtual-flaws", figures)
+    report(f"virtual-flaws-{SHARES[-1]}", figures)

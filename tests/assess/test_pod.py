@@ -133,6 +133,7 @@ def test_a_workbook_and_a_european_csv_give_the_same_curve_per_inspector(tmp_pat
     [
         ('a,hit\n"1,250",1\n900,0', "could be decimal"),
         ("a,hit\n1,maybe", "line 2"),
+        ("a,hit\n2,1\n1,", "line 3 has a size but no result"),
         ("b,hit\n1,1", "columns a, hit"),
     ],
 )

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from helpers import save_picture
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,10 +14,13 @@ from weldlens.core.dataset import Label
 from weldlens.core.masks import flaw_mask, tilted_ellipse
 from weldlens.detect.bundle import load_model, model_hash, read_card
 from weldlens.detect.window import COLUMNS, ROWS
+from weldlens.formats.made import Item, write_dataset
 from weldlens.learn import loop
 from weldlens.learn.crops import paint
 from weldlens.learn.examples import Target
 from weldlens.learn.window import WindowNetwork
+from weldlens.synth.pulse_echo import PlanarFlaw, simulate_pulse_echo
+from weldlens.synth.radiograph import simulate_radiograph
 
 
 def test_a_trained_model_finds_unseen_flaws(tofd_sets, tofd_model, tmp_path):
@@ -148,9 +152,6 @@ def test_sliding_gives_each_windows_own_score():
 
 
 def test_the_window_classifier_marks_all_of_a_flaw_wider_than_its_window(tmp_path):
-    from weldlens.formats.made import Item, write_dataset
-    from weldlens.synth.pulse_echo import PlanarFlaw, simulate_pulse_echo
-
     def items(seeds):
         for seed in seeds:
             rng = np.random.default_rng(seed)
@@ -173,3 +174,24 @@ def test_the_window_classifier_marks_all_of_a_flaw_wider_than_its_window(tmp_pat
     assert x0 - COLUMNS < found["box"][0] <= x0 and x1 <= found["box"][2] < x1 + COLUMNS
     assert found["length_mm"] is None
     assert [gap["reason"] for gap in scan["uninspected"]] == ["outside the gate"] * 2
+
+
+def test_a_model_taught_with_boxes_on_film_reads_a_negative_the_same(tmp_path):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        scan, labels = simulate_radiograph(
+            rng, ["slag", "pore"] * 2, shape=(480, 800), lettering=False
+        )
+        save_picture(tmp_path / f"data/{seed}.png", scan.data)
+        corners = np.array([label.box for label in labels]).reshape(-1, 2, 2) / (800, 480)
+        rows = np.c_[np.zeros(len(labels)), corners.mean(axis=1), np.ptp(corners, axis=1)]
+        np.savetxt(tmp_path / f"data/{seed}.txt", rows, "%g")
+    result = weldlens.train(
+        tmp_path / "data", out=tmp_path / "m", modality="rt", steps=150, batch_size=4
+    )
+    assert result["weld_sign"] == 1
+    paths = [
+        save_picture(tmp_path / f"{k}.png", data) for k, data in enumerate((scan.data, ~scan.data))
+    ]
+    film, negative = weldlens.inspect(paths, model=tmp_path / "m")["scans"]
+    assert film["indications"] == negative["indications"] != []

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
+
 from weldlens.api.inputs import OVERLAY_SUFFIX, Paths, list_inputs
 from weldlens.api.records import Record, scan_record
 from weldlens.api.settings import Settings, load_detector
@@ -42,6 +44,17 @@ def inspect(
             result["scans"] += _inspect_file(path, detector, settings, folder)
         except WeldlensError as error:
             result["errors"].append({"file": str(path), "message": str(error)})
+        except (
+            ArithmeticError,
+            LookupError,
+            MemoryError,
+            TypeError,
+            ValueError,
+            cv2.error,
+        ) as error:
+            # One strange scan must not cost a night's batch.
+            message = f"{path.name}: could not be inspected ({error!r:.200}). Please report this."
+            result["errors"].append({"file": str(path), "message": message})
     if folder and result["scans"]:
         write_json(result, folder / "results.json")
         write_indications(result, folder / "indications.csv")

@@ -3,10 +3,11 @@
 import math
 import shutil
 import time
+from collections import Counter
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from weldlens.api.examples import Material, load_material
 from weldlens.api.records import Record
@@ -22,6 +23,7 @@ from weldlens.formats.groups import split_by_group
 from weldlens.formats.scans import read_sample
 from weldlens.learn.examples import Example
 from weldlens.learn.options import Options
+from weldlens.physics.weld import weld_sign
 from weldlens.reporting.tables import write_json
 
 _DEFAULT_MINUTES = 10
@@ -135,6 +137,7 @@ def _card(
         arch=options.arch,
         modality=material.modality,
         classes=["flaw"] if one_class else material.classes,
+        weld_sign=_common_weld_sign(material),
         pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
         lineage=Lineage(
             train_groups=sorted({sample.group for sample in samples if sample.group} - held),
@@ -145,6 +148,17 @@ def _card(
         training={"scans": len(samples), "options": chosen},
         **fields,
     )
+
+
+def _common_weld_sign(material: Material) -> Literal[-1, 0, 1]:
+    if material.modality != "rt":
+        return 0
+    some = material.labelled[:: len(material.labelled) // 24 + 1]
+    signs = Counter(weld_sign(example.scan.data, example.source.noise) for example in some)
+    for sign in (1, -1):
+        if signs[sign] >= len(some) / 2 and signs[-sign] <= len(some) / 20:
+            return sign
+    return 0
 
 
 def _caveats(card: ModelCard, material: Material) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from weldlens.assess.matching import Outcome, match
 from weldlens.core.dataset import Label
 from weldlens.core.indication import Indication
+from weldlens.core.masks import pixel_box
 
 _RESAMPLES = 1000
 _RATES = ("precision", "recall", "f1", "accuracy", "ap", "dice", "false_calls_per_scan")
@@ -67,8 +68,7 @@ def _pixel_overlap(
     for call in calls:
         called[call.window] |= True if boxes_only else call.mask
     for label in labels:
-        assert label.box is not None
-        x0, y0, x1, y1 = map(round, label.box)
+        x0, y0, x1, y1 = pixel_box(label)
         labelled[y0:y1, x0:x1] |= True if label.mask is None else label.mask
     sizes = np.count_nonzero(called) + np.count_nonzero(labelled)
     return 2 * int(np.count_nonzero(called & labelled)), int(sizes)

@@ -65,6 +65,8 @@ class ModelCard(BaseModel, frozen=True):
     modality: Modality
     classes: list[str] = Field(min_length=1)
     preprocessing: Preprocessing = "noise-units"
+    weld_sign: Literal[-1, 0, 1] = 0
+    """Whether the training films' welds were dark or bright; 0 if they differed or did not show."""
     pixel_size_mm: float | None = Field(default=None, gt=0)
     tiling: Tiling | None = None
     """Of a segmenter."""

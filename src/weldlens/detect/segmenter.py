@@ -1,6 +1,6 @@
 """A segmentation network as a detector: tiles, blending, regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,9 @@ from weldlens.detect.model import Model
 from weldlens.detect.preprocess import PREPROCESSING
 from weldlens.detect.regions import peaks
 from weldlens.detect.tiling import spans
+from weldlens.formats.arrays import invert
+from weldlens.physics.noise import film_noise
+from weldlens.physics.weld import weld_sign
 
 CLASS_STRIDE = 8
 
@@ -28,6 +31,10 @@ class Segmenter(Model):
         return Findings(self.indications(self.flaw_map(scan)))
 
     def flaw_map(self, scan: Scan) -> FlawMap:
+        # On a negative of what the network learnt from, every flaw would look like extra metal.
+        sign = self.card.weld_sign
+        if sign and weld_sign(scan.data, film_noise(scan.data)) == -sign:
+            scan = replace(scan, data=invert(scan.data, 8 * scan.data.itemsize))
         source, tiling = PREPROCESSING[self.card.preprocessing](scan), self.card.tiling
         assert tiling is not None
         rows, columns = (

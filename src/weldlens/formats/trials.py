@@ -48,6 +48,7 @@ def read_trials(
     )
     who = _first_spelling(table.cells(by)) if by else [""] * len(lines)
     parts, skipped = [], set()
+    sized, answered = np.zeros((2, len(lines)), bool)
     for number, place in enumerate(places, start=1):
         # A table of blocks repeats the size beside each inspection.
         nearest = max((p for p in table.places(size) if p < place), default=table.places(size)[0])
@@ -56,10 +57,18 @@ def read_trials(
         if (sizes < 0).any():
             raise WeldlensError(f"{path.name}: line {lines[sizes < 0][0]} has a negative size.")
         known = ~np.isnan(sizes + values)
+        sized |= sizes > 0
+        answered |= known
         skipped |= set(lines[~known].tolist())
         column = table.header[place] + f" {number}" * (len(table.places(table.header[place])) > 1)
         names = [f"{name} {column * apart}".strip() for name in who]
         parts.append([np.array(part)[known] for part in (sizes, values, flaws, names)])
+    if (blank := sized & ~answered).any():
+        # Dropping a miss that was left blank would flatter the curve.
+        raise WeldlensError(
+            f"{path.name}: line {lines[blank][0]} has a size but no result. If the flaw was missed, "
+            "enter 0 (or the --floor); if it was not inspected, delete the row."
+        )
     sizes, values, flaw_names, inspectors = (
         np.concatenate(part) for part in zip(*parts, strict=True)
     )

@@ -25,9 +25,11 @@ from weldlens.learn.lesson import DetectorLesson, interleaved, outcomes_of
 from weldlens.learn.loop import Budget, History, fit
 from weldlens.learn.options import Options
 from weldlens.learn.sam.tuning import merge_lora
-from weldlens.synth.virtual import Library
+from weldlens.synth.virtual import MOST_PIXELS, Library
 
 WORK_FOLDER = "weldlens-checkpoints"
+_LIBRARY_PIXELS_PER_S = 300_000
+"""Of the whole budget: lifting and removing flaws then takes about 2 % of it."""
 _FIRST_SHARE = 0.4
 _CALIBRATION_SHARE = 0.04
 
@@ -95,7 +97,8 @@ def train_model(run: Run, progress: Progress) -> tuple[ModelCard, dict[str, Any]
 def _pool(run: Run, examples: list[Example]) -> Pool:
     virtual, library = run.options.virtual_share(run.card.modality), None
     if virtual:
-        library = Library.of([(example.scan, example.sample) for example in examples])
+        most = min(MOST_PIXELS, _LIBRARY_PIXELS_PER_S * run.seconds)
+        library = Library.of([(k.scan, k.sample) for k in examples], most_pixels=most)
     shares = virtual, run.options.simulated * (run.card.modality == "rt")
     return Pool(run.design.cut(examples), run.card.classes, library, *shares)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 _THUMBNAIL_CELLS = 16_000
 _WIDEST_PX = 800
+_PLAINLY = 1.5
 _STRIDE = 2
 """A path moves at most one cell across for this many along."""
 
@@ -44,22 +45,49 @@ class _Path:
     """The canvas row of the path at each canvas column."""
 
 
-def find_weld(data: np.ndarray, noise: float) -> Weld | None:
+@dataclass(frozen=True)
+class _Thumbnail:
+    picture: np.ndarray
+    """The film inside its borders, in units of noise."""
+    cells: tuple[slice, ...]
+    pixels: tuple[slice, slice]
+    """Where that lies, in cells and in pixels."""
+    cell: int
+    widths: list[float]
+    """Of the bands to look for, in cells."""
+
+
+def _thumbnail(data: np.ndarray, noise: float) -> _Thumbnail | None:
     cell = max(2, 2 * round(math.sqrt(data.size / _THUMBNAIL_CELLS) / 2))
-    rows, columns = (side // cell for side in data.shape)
-    if min(rows, columns) < 12:
+    if min(data.shape) < 12 * cell:
         return None
-    whole = cv2.resize(
-        data[: rows * cell, : columns * cell], (columns, rows), interpolation=cv2.INTER_AREA
-    ).astype(np.float32)
     down, across = (_inside_borders(view, cell, noise) for view in (data.T, data))
-    film = tuple(slice(-(part.start // -cell), part.stop // cell) for part in (down, across))
-    picture = whole[film] / np.float32(noise)
+    cells = tuple(slice(-(part.start // -cell), part.stop // cell) for part in (down, across))
+    film = data[tuple(slice(part.start * cell, part.stop * cell) for part in cells)]
+    picture = cv2.resize(film, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
     short = min(picture.shape)
     widest = min(0.7 * short, max(_WIDEST_PX / cell, 0.3 * short))
     widths = [w for step in range(6) if (w := widest / 1.5**step) >= max(3, 0.05 * short)]
-    if not widths:
+    return (
+        _Thumbnail(picture / np.float32(noise), cells, (down, across), cell, widths)
+        if widths
+        else None
+    )
+
+
+def weld_sign(data: np.ndarray, noise: float) -> int:
+    """1 if the weld is plainly a bright band, −1 if plainly a dark one, and otherwise 0."""
+    if (small := _thumbnail(data, noise)) is None:
+        return 0
+    free = np.ones(small.picture.shape, np.float32)
+    bright, dark = (_best_path(small.picture, (k,), small.widths, free).merit for k in (1, -1))
+    return int(bright > _PLAINLY * dark) - int(dark > _PLAINLY * bright)
+
+
+def find_weld(data: np.ndarray, noise: float) -> Weld | None:
+    if (small := _thumbnail(data, noise)) is None:
         return None
+    picture, cell, widths = small.picture, small.cell, small.widths
     path = _best_path(picture, (1, -1), widths, np.ones(picture.shape, np.float32))
     band, lead, width, contrast = _bead(picture, path)
     if contrast < 0.7:
@@ -71,9 +99,9 @@ def find_weld(data: np.ndarray, noise: float) -> Weld | None:
         other_band, other_lead, _, other_contrast = _bead(picture, second)
         other_band &= 0.5 < other_contrast / contrast < 2  # Or it is a row of markers.
         band, lead = band | other_band, np.where(other_band & ~band, other_lead, lead)
-    masks = np.zeros((2, rows, columns), bool)
-    masks[0][film], masks[1][film] = band, lead
-    return Weld(masks[0], masks[1], cell, path.sign, (down, across), width * cell, contrast * noise)
+    masks = np.zeros((2, *(side // cell for side in data.shape)), bool)
+    masks[0][small.cells], masks[1][small.cells] = band, lead
+    return Weld(masks[0], masks[1], cell, path.sign, small.pixels, width * cell, contrast * noise)
 
 
 def _inside_borders(data: np.ndarray, reach: int, noise: float) -> slice:

@@ -16,7 +16,7 @@ from weldlens.synth.patches import Canvas, Patch
 
 FACTORS = (0.4, 1.0)
 _TRIES = 200
-_MOST_PIXELS = 150_000_000
+MOST_PIXELS = 150_000_000
 """Scans beyond this many pixels in all add time and memory, and little variety."""
 
 
@@ -54,11 +54,15 @@ class Library:
 
     @classmethod
     def of(
-        cls, scans: list[tuple[Scan, Sample]], backgrounds: Iterable[tuple[Scan, Sample]] = ()
+        cls,
+        scans: list[tuple[Scan, Sample]],
+        backgrounds: Iterable[tuple[Scan, Sample]] = (),
+        *,
+        most_pixels: float = MOST_PIXELS,
     ) -> "Library":
         """Flaws from `scans`; and unless others are given, backgrounds from removing them."""
         rng = np.random.default_rng(0)
-        share = _MOST_PIXELS / sum(scan.data.size for scan, _ in scans)
+        share = most_pixels / sum(scan.data.size for scan, _ in scans)
         order = rng.permutation(len(scans)).tolist()
         flawed = [index for index in order if scans[index][1].labels]
         kept = sorted({*order[: max(8, int(share * len(scans)))], *flawed[:8]})
