@@ -40,6 +40,8 @@ def test_virtual_flaws_are_reported_apart_and_tied_to_the_model(tofd_sets, tofd_
     assert any("assumption" in note for note in result["notes"])
     with (tmp_path / "hits.csv").open(encoding="utf-8-sig") as stream:
         assert {row["origin"] for row in csv.DictReader(stream)} == {"virtual"}
+    again = weldlens.pod(tmp_path / "hits.csv", size="size", hit="hit")
+    assert again["flaws"] == result["pod"]["flaws"] < 40
 
 
 def test_flaws_implanted_from_the_training_scans_are_refused(tofd_sets, tofd_model, tmp_path):

@@ -68,7 +68,4 @@ def test_the_tables_of_a_whole_study(tofd_sets, tofd_model):
     )
     assert "any class" in run("evaluate", tofd_sets / "test", "--model", tofd_model).stdout
     assert "False calls" in run("qualify", "v", "--model", tofd_model, "--out", "q").stdout
-    assert (
-        "a90/95"
-        in run("pod", "q/hits.csv", "--size", "size", "--hit", "hit", "--flaw", "flaw").stdout
-    )
+    assert "a90/95" in run("pod", "q/hits.csv", "--size", "size", "--hit", "hit").stdout

@@ -60,6 +60,13 @@ def test_groups_as_people_save_them(root, text):
     assert [k.group for k in read_dataset(root).samples] == ["w1", "w1", "w2"]
 
 
+def test_a_no_break_space_does_not_split_a_group(root):
+    (root / "groups.csv").write_text(
+        "file,group\na,weld 1\nb,weld\xa01\nc,weld  1", encoding="utf-8"
+    )
+    assert {k.group for k in read_dataset(root).samples} == {"weld 1"}
+
+
 def test_a_scan_missing_from_the_table_is_named(root):
     (root / "groups.csv").write_text("file,group\na.png,w1\nb.png,w1\n")
     with pytest.raises(WeldlensError, match=r"no group for c\.png"):
@@ -78,6 +85,6 @@ def test_true_sizes_go_to_the_nearest_flaw_or_the_whole_group(root):
     (root / "groups.csv").write_text("file,group\na.png,w1\nb.png,w1\nc.png,w2\n")
     (root / "a.txt").write_text("0 .1 .5 .1 .1\n0 .9 .5 .1 .1")
     rows = "a.png;;178;50;2,5\na.png;;20;52;1\n;w2;;;7\n"
-    (root / "flaws.csv").write_text("file;group;x;y;size_mm\n" + rows)
+    (root / "flaws.csv").write_text("File;Group;x;y;Size (mm)\n" + rows)
     sizes = [[k.truth.get("size_mm") for k in s.labels] for s in read_dataset(root).samples]
     assert sizes == [[1, 2.5], [None], [7]]

@@ -1,12 +1,11 @@
 """`compare`: grouped, stratified cross-validation over architectures and ablations."""
 
 import hashlib
-import itertools
 import json
 import shutil
 import statistics
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,11 @@ import numpy as np
 
 from weldlens.api.evaluate import run_detector, summarise, unseen
 from weldlens.api.flaw_sets import select
+from weldlens.api.grid import Entry, combinations
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings
 from weldlens.api.train import train_on
+from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.assess.metrics import figures, tally
 from weldlens.assess.pod.hitmiss import hit_miss
 from weldlens.assess.qualification import false_calls, trials_of
@@ -29,30 +30,10 @@ from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group, stratified_folds
 from weldlens.formats.tables import write_csv
 from weldlens.formats.truth import SIZES
-from weldlens.learn.options import Options
+from weldlens.reporting.comparison import plot_comparison
 from weldlens.reporting.tables import write_json
 
-AXES = (
-    "arch",
-    "recipe",
-    "tuning",
-    "cross_entropy",
-    "learning_rate",
-    "decay",
-    "virtual",
-    "share",
-    "flaw_set",
-)
 _TOLERANCE_PX = 3
-_DEFAULT_MINUTES = 2
-
-
-@dataclass(frozen=True)
-class _Entry:
-    name: str
-    options: Options
-    share: float
-    flaw_set: str
 
 
 def compare(
@@ -66,12 +47,12 @@ def compare(
 ) -> Record:
     """Cross-validate every combination, then train the winner and test it once on held-out groups.
 
-    `options` are `train`'s, and `share` and `flaw_set`; those in `AXES` may be lists. `minutes` is
+    `options` are `train`'s, and `share` and `flaw_set`; those in `grid.AXES` may be lists. `minutes` is
     for each fit. Finished fits are kept in `out`, so calling again resumes.
     """
     if folds < 2 or not 0 < iou <= 1:
         raise WeldlensError("--folds must be 2 or more, and --iou above 0 and at most 1.")
-    entries, folder, dataset = _entries(options), Path(out), read_dataset(Path(data))
+    entries, folder, dataset = combinations(options), Path(out), read_dataset(Path(data))
     seed = entries[0].options.seed
     rest, test = split_by_group(dataset.samples, seed=seed, share=0.2)
     rest = _apart_from(rest, test)
@@ -100,33 +81,8 @@ def compare(
     result |= {"model": str(folder / final["folder"]), "notes": dataset.notes}
     write_json(result, folder / "comparison.json")
     write_csv(rows, [key for key in rows[0] if key != "f1_folds"], folder / "comparison.csv")
-    from weldlens.reporting.comparison import plot_comparison
-
     plot_comparison(rows, folder / "comparison.png")
     return result
-
-
-def _entries(options: dict[str, Any]) -> list[_Entry]:
-    given = {key: value for key, value in options.items() if value not in (None, [], ())}
-    if "steps" not in given:
-        given.setdefault("minutes", _DEFAULT_MINUTES)
-    axes = {key: given.pop(key) for key in AXES if key in given}
-    axes = {key: list(v) if isinstance(v, list | tuple) else [v] for key, v in axes.items()}
-    entries: dict[str, _Entry] = {}
-    for values in itertools.product(*axes.values()):
-        chosen = dict(zip(axes, values, strict=True))
-        fixed = dict(given)
-        if "sam" not in chosen.get("arch", "compact") and len(axes.get("arch", [])) > 1:
-            # Beside SAM, the other networks take part once, without SAM's settings.
-            chosen = {key: v for key, v in chosen.items() if key not in ("tuning", "recipe")}
-            fixed.pop("weights", None)
-        varied = (f"{key}={v}" for key, v in chosen.items() if len(axes[key]) > 1 and key != "arch")
-        name = " ".join([chosen.get("arch", "compact"), *varied]).replace("flaw_set=", "")
-        share, flaw_set = chosen.pop("share", 1.0), chosen.pop("flaw_set", "all")
-        if not 0 < share <= 1:
-            raise WeldlensError(f"--share is {share}; it must be above 0 and at most 1.")
-        entries[name] = _Entry(name, Options(**fixed, **chosen), share, flaw_set)
-    return list(entries.values())
 
 
 def _apart_from(samples: list[Sample], held: list[Sample]) -> list[Sample]:
@@ -135,7 +91,7 @@ def _apart_from(samples: list[Sample], held: list[Sample]) -> list[Sample]:
 
 
 def _fit(
-    entry: _Entry,
+    entry: Entry,
     learnt: Dataset,
     held: list[Sample],
     iou: float,
@@ -152,10 +108,8 @@ def _fit(
         for part in (learnt.samples, held)
     ]
     key = hashlib.sha256(repr((asdict(options), inputs, iou)).encode()).hexdigest()[:16]
-    stored, model = (
-        folder / "fits" / f"{key}.json",
-        folder / (f"winner-{key}" if keep else f"fits/{key}"),
-    )
+    stored = folder / "fits" / f"{key}.json"
+    model = folder / (f"winner-{key}" if keep else f"fits/{key}")
     if stored.exists():
         return json.loads(stored.read_text(encoding="utf-8"))
     if not (model / CARD_FILE).exists():
@@ -169,7 +123,7 @@ def _fit(
     outcomes, _ = run_detector(held, detector, Settings.of(options.modality, card=card), silent)
     seconds = time.monotonic() - started
     # A window classifier's calls have no outline, so any overlap is a hit.
-    iou = 1e-9 if card.gate else iou
+    iou = ANY_OVERLAP if card.gate else iou
     column = next((k for k in SIZES if all(k in f.truth for s in held for f in s.labels)), "")
     trials = trials_of(outcomes, threshold, _TOLERANCE_PX, column) if column else []
     record = figures(tally(outcomes, iou=iou), threshold) | {
@@ -188,7 +142,7 @@ def _fit(
     return record
 
 
-def _row(entry: _Entry, fits: list[Record]) -> Record:
+def _row(entry: Entry, fits: list[Record]) -> Record:
     def values(key: str) -> list[float]:
         return [fit[key] for fit in fits if fit[key] is not None] or [0.0]
 

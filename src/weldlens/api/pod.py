@@ -1,7 +1,8 @@
 """`pod`: probability of detection from a table of trials."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from weldlens.assess.pod.links import LINKS
 from weldlens.assess.pod.response import signal_response
 from weldlens.core.errors import WeldlensError, check_choice, reading
 from weldlens.core.progress import Progress, silent
-from weldlens.formats.trials import read_trials
+from weldlens.formats.trials import Trials, read_trials
 from weldlens.reporting.tables import write_json
 
 Names = str | Sequence[str] | None
@@ -49,41 +50,27 @@ def pod(
     given = hit or response or []
     columns = [given] if isinstance(given, str) else list(given)
     paths = [Path(name) for name in ([table] if isinstance(table, str | Path) else table)]
-    limits = {
-        "floor": -math.inf if floor is None else floor,
-        "ceiling": math.inf if ceiling is None else ceiling,
-    }
+    fit: Callable[[Trials], Study] = partial(_hit_miss, link=link, log=scale == "log")
+    if threshold is not None:
+        fit = partial(
+            _response, threshold=threshold, floor=floor, ceiling=ceiling, log=scale == "log"
+        )
     studies: dict[str, Study] = {}
     points, notes = {}, []
     for path in paths:
         trials = read_trials(path, size, columns, binary=bool(hit), flaw=flaw, by=by, apart=apart)
         if skipped := trials.skipped_lines:
             notes.append(
-                f"{path.name}: {len(skipped)} rows lack a size or a result (first: line {skipped[0]})."
+                f"{path.name}: {len(skipped)} rows lack a value (first: line {skipped[0]})."
             )
         for inspector in dict.fromkeys(trials.inspectors[trials.sizes > 0].tolist()):
-            own = trials.inspectors == inspector
-            sizes, values, flaws = (
-                k[own & (trials.sizes > 0)] for k in (trials.sizes, trials.values, trials.flaws)
-            )
-            with reading(path, "trials"):
-                if threshold is None:
-                    copies = len(set(zip(flaws, sizes, strict=True))) > len(set(flaws)) and bool(
-                        flaw
-                    )
-                    study = hit_miss(
-                        sizes, values, flaws=flaws, copies=copies, link=link, log=scale == "log"
-                    )
-                else:
-                    study = signal_response(
-                        sizes, values, threshold, flaws=flaws, log=scale == "log", **limits
-                    )
-            blanks = trials.values[own & (trials.sizes == 0)] >= (
-                1 if threshold is None else threshold
-            )
-            _add_false_calls(study, blanks, false_calls, sites)
+            own = trials.where(trials.inspectors == inspector)
+            flawed, blanks = own.where(own.sizes > 0), own.where(own.sizes == 0)
             name = f"{_table_name(path, paths)} {inspector}".strip()
-            studies[name], points[name] = study, (sizes, values)
+            with reading(path, "trials"):
+                studies[name], points[name] = fit(flawed), (flawed.sizes, flawed.values)
+            called = blanks.values >= (1 if threshold is None else threshold)
+            _add_false_calls(studies[name], called, false_calls, sites)
     result = _result(studies, notes)
     if out is not None:
         from weldlens.reporting.pod import plot_against_size, plot_pod
@@ -96,6 +83,28 @@ def pod(
                 points, threshold, names, Path(out) / "response.png", is_log=scale == "log"
             )
     return result
+
+
+def _hit_miss(trials: Trials, *, link: str, log: bool) -> Study:
+    """One flaw at several sizes is a set of scaled copies; at one size, of repeated inspections."""
+    copies = len(set(zip(trials.flaws, trials.sizes, strict=True))) > len(set(trials.flaws))
+    return hit_miss(
+        trials.sizes, trials.values, flaws=trials.flaws, copies=copies, link=link, log=log
+    )
+
+
+def _response(
+    trials: Trials, *, threshold: float, floor: float | None, ceiling: float | None, log: bool
+) -> Study:
+    return signal_response(
+        trials.sizes,
+        trials.values,
+        threshold,
+        floor=-math.inf if floor is None else floor,
+        ceiling=math.inf if ceiling is None else ceiling,
+        flaws=trials.flaws,
+        log=log,
+    )
 
 
 def _check(

@@ -29,6 +29,7 @@ from weldlens.core.progress import Progress, silent
 from weldlens.detect.coverage import find
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.tables import write_csv
+from weldlens.formats.trials import FLAW_ID
 from weldlens.formats.truth import SIZES
 from weldlens.reporting.pod import plot_against_size, plot_pod
 from weldlens.reporting.tables import write_json
@@ -162,7 +163,7 @@ def _write(
 ) -> None:
     write_json(result, folder / "qualification.json")
     rows = [
-        {"file": k.sample.path.name, "origin": origin, "flaw": k.flaw, "class": k.label.name}
+        {"file": k.sample.path.name, "origin": origin, FLAW_ID: k.flaw, "class": k.label.name}
         | {"size": k.size, "score": round(k.score, 4), "hit": int(k.hit), "model": result["model"]}
         for origin, own in trials.items()
         for k in own

@@ -8,6 +8,9 @@ import numpy as np
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.indication import GEOMETRY, Box, Indication
 
+ANY_OVERLAP = 1e-9
+"""As an IoU: for calls that mark a stretch of the scan and have no outline."""
+
 
 @dataclass(frozen=True)
 class Outcome:

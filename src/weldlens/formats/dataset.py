@@ -16,6 +16,7 @@ from weldlens.formats.labels.shapes import Labelled
 from weldlens.formats.labels.tiles import read_class_folders, read_mlndt_labels
 from weldlens.formats.labels.voc import read_voc
 from weldlens.formats.labels.yolo import read_yolo
+from weldlens.formats.tables import tidy
 from weldlens.formats.truth import with_lineage, with_truth
 
 # Where a folder holds several, the first of these is used.
@@ -69,9 +70,11 @@ def _assemble(folder: Folder, format_name: str, found: Labelled) -> Dataset:
     used = sorted({label.name for sample in samples for label in sample.labels})
     spelling: dict[str, str] = {}
     for name in [*found.classes, *used]:
-        spelling.setdefault(name.casefold(), name)
+        spelling.setdefault(tidy(name).casefold(), tidy(name) or "unnamed")
     samples = [
-        replace(s, labels=tuple(replace(k, name=spelling[k.name.casefold()]) for k in s.labels))
+        replace(
+            s, labels=tuple(replace(k, name=spelling[tidy(k.name).casefold()]) for k in s.labels)
+        )
         for s in samples
     ]
 

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import files_under
 from weldlens.formats.scans import is_scan_file
+from weldlens.formats.tables import tidy
 
 # Folders that mirror one another: images/a/1.png is labelled by masks/a/1.png.
 _MIRRORS = {"images", "jpegimages", "masks", "labels", "annotations"}
@@ -74,4 +75,4 @@ class Folder:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return tidy(unicodedata.normalize("NFC", name)).casefold()

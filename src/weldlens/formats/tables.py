@@ -28,8 +28,14 @@ def read_text(path: Path) -> str:
         raise WeldlensError(f"{path.name}: is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def tidy(text: str) -> str:
+    """Without the stray and no-break spaces that make two spellings of one name."""
+    return " ".join(text.split())
+
+
 def _key(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    """So that `Size (mm)` is the column `size_mm`."""
+    return " ".join(re.sub(r"[_()\[\]]", " ", name).split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -106,7 +112,7 @@ def _dialects(path: Path) -> Iterator[Iterator[Row]]:
     text = read_text(path)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        yield ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+        yield ((reader.line_num, [tidy(cell) for cell in row]) for row in reader)
 
 
 def _sheets(path: Path) -> Iterator[Iterator[Row]]:
@@ -115,7 +121,7 @@ def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     for sheet in book.worksheets:
         rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-        yield ((line, ["" if k is None else str(k).strip() for k in row]) for line, row in rows)
+        yield ((line, ["" if k is None else tidy(str(k)) for k in row]) for line, row in rows)
 
 
 def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str], path: Path) -> None:

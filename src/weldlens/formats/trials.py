@@ -9,6 +9,8 @@ import numpy as np
 from weldlens.core.errors import WeldlensError
 from weldlens.formats.tables import Table, read_table
 
+FLAW_ID = "flaw_id"
+"""Names the physical flaw in the table that `qualify` writes, and is used without being asked for."""
 _HITS = {"1", "hit", "h", "yes", "y", "true", "found", "detected"}
 _MISSES = {"0", "miss", "m", "no", "n", "false", "missed", "not found"}
 
@@ -22,6 +24,11 @@ class Trials:
     flaws: np.ndarray
     inspectors: np.ndarray
     skipped_lines: list[int]
+
+    def where(self, chosen: np.ndarray) -> "Trials":
+        parts = (self.sizes, self.values, self.flaws, self.inspectors)
+        sizes, values, flaws, inspectors = (part[chosen] for part in parts)
+        return Trials(sizes, values, flaws, inspectors, self.skipped_lines)
 
 
 def read_trials(
@@ -40,6 +47,7 @@ def read_trials(
     """
     table = read_table(path, [size, *outcomes, *filter(None, (flaw, by))])
     places = [place for name in dict.fromkeys(outcomes) for place in table.places(name)]
+    flaw = flaw or (FLAW_ID if table.places(FLAW_ID) else None)
     lines = np.array(table.lines, int)
     flaws = (
         [name.casefold() or f"line {n}" for name, n in zip(table.cells(flaw), lines, strict=True)]

@@ -24,31 +24,26 @@ def with_truth(samples: list[Sample], folder: Folder, table: Path, extra: str = 
     """
     with reading(table, "a table"):
         rows = read_table(table, [extra] if extra else [], one_of=("file", "group"))
-        columns = {name: rows.numbers(name) for name in (*TRUTH, extra, "x", "y") if name}
-        by_scan: dict[Path | str, list[int]] = defaultdict(list)
-        for index, (file, group) in enumerate(
-            zip(rows.cells("file"), rows.cells("group"), strict=True)
-        ):
-            by_scan[(folder.find(file, near=table) or "") if file else group.casefold()].append(
-                index
-            )
-        names = rows.cells("flaw")
+        if rows.rows and not any(rows.places(name) for name in (*SIZES, extra) if name):
+            raise WeldlensError(f"has no column of sizes. Name one {' or '.join(SIZES[:5])}.")
+        columns = {name: rows.numbers(name) for name in (*TRUTH, extra) if name}
+        xs, ys, names = rows.numbers("x"), rows.numbers("y"), rows.cells("flaw")
+        files, groups = rows.cells("file"), rows.cells("group")
+        by_scan: dict[Path | str | None, list[int]] = defaultdict(list)
+        for index, (file, group) in enumerate(zip(files, groups, strict=True)):
+            by_scan[folder.find(file, near=table) if file else group.casefold()].append(index)
 
         def described(sample: Sample, label: Label) -> Label:
             own = by_scan.get(sample.path) or by_scan.get(sample.group.casefold())
             if not own:
                 return label
-            if len(own) > 1 and any(math.isnan(columns["x"][i] + columns["y"][i]) for i in own):
+            if len(own) > 1 and any(math.isnan(xs[i] + ys[i]) for i in own):
                 raise WeldlensError(
                     f"has {len(own)} rows for {sample.path.name}. Give each the x and y of its flaw."
                 )
-            points = {i: (columns["x"][i], columns["y"][i]) * 2 for i in own}
+            points = {i: (xs[i], ys[i], xs[i], ys[i]) for i in own}
             index = min(own, key=lambda i: box_gap(points[i], label.box or points[i]))
-            known = {
-                k: v[index]
-                for k, v in columns.items()
-                if k not in "xy" and not math.isnan(v[index])
-            }
+            known = {k: v[index] for k, v in columns.items() if not math.isnan(v[index])}
             return replace(label, truth=label.truth | known, flaw=names[index] or label.flaw)
 
         return [replace(s, labels=tuple(described(s, k) for k in s.labels)) for s in samples]
@@ -73,5 +68,5 @@ def _with_sources(sample: Sample, rows: list[tuple[str, ...]] | None) -> Sample:
     if not rows:
         return sample
     kinds, groups, hashes = zip(*rows, strict=True)
-    sources = {"source_groups": groups, "source_hashes": hashes}
-    return replace(sample, kind=kinds[0], **{k: tuple(filter(None, v)) for k, v in sources.items()})  # type: ignore[arg-type]
+    groups, hashes = tuple(filter(None, groups)), tuple(filter(None, hashes))
+    return replace(sample, kind=kinds[0], source_groups=groups, source_hashes=hashes)

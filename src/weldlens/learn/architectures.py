@@ -7,6 +7,7 @@ from typing import Any
 
 from torch import nn
 
+from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.core.card import Outlining, Tiling
 from weldlens.learn import patches, window
 from weldlens.learn.compact import Compact
@@ -17,7 +18,6 @@ from weldlens.learn.options import Options
 from weldlens.learn.recipes import Recipe
 
 _TILE = 256
-_ANY_OVERLAP = 1e-9
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _window(options: Options, examples: list[Example]) -> Design:
         Recipe(32, learning_rate=2e-3, cross_entropy=1, dice="none", orthogonal=True),
         partial(window.Windows, gate=gate),
         {"gate": gate},
-        iou=_ANY_OVERLAP,
+        iou=ANY_OVERLAP,
         fixed_threshold=True,
     )
 

@@ -41,10 +41,8 @@ class Crops:
         if stamp is None:
             example, target = self._draws.draw()
         else:
-            example, target = (
-                replace(example, targets=[*example.targets, stamp.target]),
-                stamp.target,
-            )
+            target = stamp.target
+            example = replace(example, targets=[*example.targets, target])
         # Sound tiles are squeezed too, or squeezed grain would give a flaw away.
         large = self._rng.random() < 0.5 if target is None else max(target.mask.shape) > _LARGE_PX
         scan = example.scan

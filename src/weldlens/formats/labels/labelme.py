@@ -41,7 +41,7 @@ def read_labelme(folder: Folder) -> Labelled | None:
 
 def _label(item: dict[str, Any], shape: tuple[int, int]) -> Label:
     name, points = item["label"].strip(), np.array(item["points"], float).reshape(-1, 2)
-    match item.get("shape_type") or "polygon":
+    match (item.get("shape_type") or "polygon").strip().lower():
         case "rectangle":
             return box_label(name, [*points.min(axis=0), *points.max(axis=0)], shape)
         case "polygon" | "oriented_rectangle":
