@@ -127,7 +127,9 @@ def test_the_papers_recipe_trains_at_1024_and_exports(tiny, tofd_sets, tmp_path)
     assert result["training"]["settings"]["learning_rate"] == 1e-5
 
 
-@pytest.mark.parametrize(("arch", "tuning"), [("sam-huge", "lora"), ("mobile-sam", "full")])
+@pytest.mark.parametrize(
+    ("arch", "tuning"), [("sam-huge", "lora"), ("sam-base", "zero-shot"), ("mobile-sam", "full")]
+)
 def test_export_matches_torch(tiny, tofd_sets, tmp_path, arch, tuning):
     options = {
         "arch": arch,

@@ -37,7 +37,7 @@ def _axis(axis: Axis | None) -> Record | None:
 
 
 def _calibration(scan: Scan) -> Record:
-    marks = tofd.find_landmarks(scan) if scan.modality == "tofd" else None
+    marks = tofd.calibrate(scan)
     if marks is None:
         return {}
     wall = marks.back_wall

@@ -131,12 +131,10 @@ def _card(
         "unlabelled": len(material.unlabelled),
     }
     chosen["weights"] = options.weights and Path(options.weights).name
-    # Without training, or under the paper's recipe, SAM only tells flaw from sound metal.
-    one_class = options.recipe == "paper" or options.tuning == "zero-shot"
     return ModelCard(
         arch=options.arch,
         modality=material.modality,
-        classes=["flaw"] if one_class else material.classes,
+        classes=["flaw"] if options.is_classless else material.classes,
         weld_sign=_common_weld_sign(material),
         pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
         lineage=Lineage(

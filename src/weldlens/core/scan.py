@@ -78,7 +78,7 @@ class AmplitudeScale:
     percent_per_count: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scan:
     """One 2-D array at its native depth. In ultrasound, rows are time and columns position."""
 

@@ -18,7 +18,7 @@ DROP_DB = 6.0
 def measure(scan: Scan, found: list[Indication]) -> list[Indication]:
     if scan.modality == "rt" or not found:
         return [_measure_on_film(scan, indication) for indication in found]
-    marks = tofd.find_landmarks(scan) if scan.modality == "tofd" else None
+    marks = tofd.calibrate(scan)
     level = envelope(scan) if marks is None else np.abs(marks.wave)
     counts = np.abs(signal(scan))
     return [_measure_echo(scan, indication, level, counts, marks) for indication in found]

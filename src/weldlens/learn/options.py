@@ -59,7 +59,10 @@ class Options:
             ),
             (self.unlabelled and not self.teacher, "--unlabelled needs a --teacher to label it"),
             (self.teacher and not segments, "--teacher needs a segmenter and the default recipe"),
-            (self.virtual and self.recipe == "paper", "The paper's recipe has no --virtual flaws"),
+            (
+                self.virtual and self.is_classless,
+                "--virtual is not for --recipe paper or zero-shot",
+            ),
             (self.gate and self.arch != "window", "--gate is for --arch window"),
             (
                 self.gate and not 0 <= self.gate[0] < self.gate[1],
@@ -71,8 +74,13 @@ class Options:
 
     def virtual_share(self, modality: str) -> float:
         """By default, on the modalities whose real scans have shown that it helps."""
-        usual = 0.0 if self.recipe == "paper" else _VIRTUAL_SHARES[modality]
+        usual = 0.0 if self.is_classless else _VIRTUAL_SHARES[modality]
         return usual if self.virtual is None else self.virtual
+
+    @property
+    def is_classless(self) -> bool:
+        """Without training, or under the paper's recipe, SAM only tells flaw from sound metal."""
+        return self.recipe == "paper" or self.tuning == "zero-shot"
 
     @property
     def is_sam(self) -> bool:

@@ -1,6 +1,7 @@
 """The two echoes that every TOFD scan has: the lateral wave and the back wall."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -41,6 +42,8 @@ class Landmarks:
         return np.median(lags, axis=0)
 
 
+# Detection, measurement and the result all ask about the same scan in turn.
+@lru_cache(maxsize=1)
 def find_landmarks(scan: Scan) -> Landmarks | None:
     """None if no echo runs along the scan: there is no coupling, or it is not TOFD."""
     valid = scan.valid_columns
@@ -56,6 +59,13 @@ def find_landmarks(scan: Scan) -> Landmarks | None:
     wall = _back_wall_row(scan, profile, rows, period)
     return Landmarks(
         wave, period, lateral, None if wall is None else _follow(wave, wall, period, valid)
+    )
+
+
+def calibrate(scan: Scan) -> Landmarks | None:
+    """The landmarks of a TOFD scan whose time axis and probes are known, so that they give depths."""
+    return (
+        find_landmarks(scan) if scan.modality == "tofd" and depth_mm(scan, 0) is not None else None
     )
 
 
