@@ -55,10 +55,14 @@ def train(minutes):
     torch.set_num_threads(os.cpu_count())
     model = YOLO("yolov8n.yaml")
     settings = {"imgsz": 192, "batch": 16, "workers": 0, "plots": False, "device": "cpu"}
+    # Its defaults spend a run this short on warming up, and step once in four batches.
+    settings |= {"nbs": 16, "warmup_epochs": 0, "mosaic": 0, "optimizer": "AdamW", "lr0": 2e-3}
     model.train(data="data.yaml", time=minutes / 60, amp=False, project=str(Path.cwd()), **settings)
     found = {}
     for path in sorted(Path("val/images").iterdir()) + sorted(Path("test").iterdir()):
-        boxes = model.predict(path, imgsz=192, conf=0.01, agnostic_nms=True, verbose=False)[0].boxes
+        boxes = model.predict(path, imgsz=192, conf=0.001, agnostic_nms=True, verbose=False)[
+            0
+        ].boxes
         found[path.name] = np.c_[boxes.xyxy, boxes.conf].tolist()
     print(json.dumps(found), file=answers)
 

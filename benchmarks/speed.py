@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,8 @@ def cold(*arguments) -> float:
     return round(statistics.median(times), 3)
 
 
+import onnxruntime  # noqa: E402 (after weldlens has turned its telemetry off)
+
 figures = {}
 peer_command = [peer_python, Path(__file__).with_name("peer_yolo.py"), "time", work, film, *frames]
 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -73,6 +76,12 @@ with subprocess.Popen(peer_command, text=True, **pipes) as peer:
             "yolo_ms": round(peer_ms, 1),
             "ratio": round(peer_ms / own_ms, 2),
         }
+
+# The peer's floor: its bare network on one frame, with no reading, scaling or box filtering.
+graph = str(work / "yolo-832x1184.onnx")
+session, blank = onnxruntime.InferenceSession(graph), np.zeros((1, 3, 832, 1184), np.float32)
+runs = timeit.repeat(lambda: session.run(None, {"images": blank}), number=1, repeat=20)
+figures["yolo_bare_network_ms"] = round(1000 * statistics.median(runs), 1)
 
 out = ("--out", work / "out")
 with_film = command("inspect", film, "--model", model, *out)

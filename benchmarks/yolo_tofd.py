@@ -42,13 +42,16 @@ with tempfile.TemporaryDirectory() as name:
 
 
 def counts(samples):
+    """The fourth root spreads its low scores over the range that thresholds are chosen from."""
     outcomes = []
     for sample in samples:
         calls = []
         for *box, score in found[sample.path.name]:
             x0, y0, x1, y1 = map(round, box)
             calls.append(
-                Indication("flaw", score, x0, y0, np.ones((max(y1 - y0, 1), max(x1 - x0, 1)), bool))
+                Indication(
+                    "flaw", score**0.25, x0, y0, np.ones((max(y1 - y0, 1), max(x1 - x0, 1)), bool)
+                )
             )
         outcomes.append(Outcome.of(sample, (ROWS, COLUMNS), calls))
     return tally(outcomes, iou=0.5)

@@ -74,6 +74,13 @@ def test_a_tofd_flaw_along_the_whole_scan_is_not_removed_with_the_back_wall():
     assert found["length_mm"] > 190
 
 
+@pytest.mark.parametrize("height_mm", [3, 5, 6.5])
+def test_a_surface_crack_whose_tip_outshines_the_lateral_wave_is_one_whole_call(height_mm):
+    flaw = TofdFlaw(60, 30, depth_mm=0, height_mm=height_mm, over_noise=30)
+    (found,) = calls(simulate_tofd(np.random.default_rng(0), [flaw])[0])
+    assert found["box"][0] < 63 and found["box"][2] > 87
+
+
 def test_couplant_jitter_raises_no_tofd_call():
     assert (
         calls(simulate_tofd(np.random.default_rng(1), [], TofdSetup(jitter_cycles=0.25))[0]) == []

@@ -25,27 +25,40 @@ def find_tofd(scan: Scan) -> Findings:
         return Findings(unassessed="No lateral wave was found. Is this a coupled TOFD scan?")
     valid, period = scan.valid_columns, marks.period
     rows = np.arange(scan.shape[0], dtype=np.float32)[:, None]
-    top = marks.lateral.row + marks.lateral.lag
-    wall = marks.back_wall
+    lateral, wall = _held(marks.lateral, marks), marks.back_wall and _held(marks.back_wall, marks)
+    top = lateral.row + lateral.lag
     bottom = np.full_like(top, len(rows) + period) if wall is None else wall.row + wall.lag
     inside = (rows > top + 0.8 * period) & (rows < bottom - 1.3 * period) & valid
     if not inside.any():
         return Findings(unassessed="The lateral wave and the back wall leave no room between them.")
 
     rest, leaks = marks.wave, np.zeros(scan.shape, np.float32)
-    for echo in filter(None, (marks.lateral, wall)):
+    for echo in filter(None, (lateral, wall)):
         usual = _usual_echo(marks, echo, valid)
         rest = rest - usual
         leaks += 0.08 * np.abs(usual)
     level = cv2.blur(np.abs(rest).astype(np.float32), (3, 1))
     noise = max(float(np.median(level[inside])), 0.002 * float(np.abs(marks.wave).max()))
     ratio = level / np.hypot(noise, leaks) * inside / _TOFD_THRESHOLD
-    found = _regions(ratio, "diffraction", join_rows=round(1.5 * period), min_area=2 * period)
-    found += [
-        k for k in _lateral_delays(marks, valid) if all(box_gap(k.box, e.box) > 0 for e in found)
-    ]
+    found = _regions(ratio, "diffraction", join=(round(1.5 * period), 9), min_area=2 * period)
+    ratio[:] = 0
+    ratio[max(round(lateral.row - period), 0) : round(lateral.row + period)] = _lateral_delay(
+        marks, valid
+    )
+    delays = _regions(ratio, "near-surface", join=(1, 9), min_area=6 * period)
+    # Where a tip's echo shows just below, it is the same flaw, and gives its depth.
+    calls = [k for k in found if k.score >= 0.5]
+    found += [k for k in delays if all(box_gap(k.box, call.box) > period / 2 for call in calls)]
     missing = "No back wall was found, so the wall's depth range is unknown."
     return Findings(found, missing if wall is None else None)
+
+
+def _held(echo: Echo, marks: Landmarks) -> Echo:
+    """Where a flaw's echo is the stronger, following the landmark jumps onto it: hold it back."""
+    jumped = np.abs(echo.lag - marks.couplant_lag) > 0.5 * marks.period
+    return Echo(
+        echo.row, np.where(jumped, marks.couplant_lag, echo.lag), np.where(jumped, 1, echo.gain)
+    )
 
 
 def _usual_echo(marks: Landmarks, echo: Echo, valid: np.ndarray) -> np.ndarray:
@@ -61,17 +74,14 @@ def _usual_echo(marks: Landmarks, echo: Echo, valid: np.ndarray) -> np.ndarray:
     return shift_columns(spread, -echo.lag) * echo.gain.clip(0.5, 1.5)
 
 
-def _lateral_delays(marks: Landmarks, valid: np.ndarray) -> list[Indication]:
-    """A flaw open to the surface delays the lateral wave alone; couplant delays both echoes."""
+def _lateral_delay(marks: Landmarks, valid: np.ndarray) -> np.ndarray:
+    """Over its threshold. A flaw open to the surface delays that wave alone; couplant delays both."""
     lateral, period = marks.lateral, marks.period
     delay = lateral.lag - _early_level(lateral.lag, valid)
     if marks.back_wall is not None:
         apart = lateral.lag - marks.back_wall.lag
         delay = np.minimum(delay, apart - _early_level(apart, valid))
-    ratio = cv2.blur((delay * valid / period / _LATERAL_DELAY_CYCLES)[None], (5, 1))
-    top, bottom = max(round(lateral.row - period), 0), round(lateral.row + period)
-    band = np.repeat(ratio, min(bottom, len(marks.wave)) - top, axis=0)
-    return [replace(k, y=top) for k in _regions(band, "near-surface", min_area=6 * period)]
+    return cv2.blur((delay * valid / period / _LATERAL_DELAY_CYCLES)[None], (5, 1))
 
 
 def _early_level(lag: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -97,24 +107,25 @@ def find_pulse_echo(scan: Scan) -> Findings:
     # An echo of the weld's shape wanders in time, so its neighbours share its level.
     nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
     limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, 3 * nearby)
-    found = _regions(level / limit, "echo", join_rows=round(pulse), min_area=pulse)
+    found = _regions(level / limit, "echo", join=(round(pulse), 3), min_area=pulse)
 
     steady = np.repeat(usual[:, None] / (_PULSE_ECHO_THRESHOLD * noise), scan.shape[1], axis=1)
     note = "Runs along most of the scan: the part's own shape, or a long flaw."
-    found += [replace(k, note=note) for k in _regions(steady, "continuous", join_rows=round(pulse))]
+    found += [replace(k, note=note) for k in _regions(steady, "continuous", join=(round(pulse), 3))]
     return Findings(found)
 
 
 def _regions(
-    ratio: np.ndarray, name: str, *, join_rows: int = 1, min_area: float = 0
+    ratio: np.ndarray, name: str, *, join: tuple[int, int], min_area: float = 0
 ) -> list[Indication]:
-    """Regions of a map in which 1 is the threshold. Tips and ringing close in time are joined."""
+    """Regions of a map in which 1 is the threshold. Pieces within `join` rows and columns are one."""
     above = (ratio > _CANDIDATE_SHARE).view(np.uint8)
-    joined = cv2.morphologyEx(
-        np.pad(above, ((join_rows, join_rows), (2, 2))),
-        cv2.MORPH_CLOSE,
-        np.ones((join_rows | 1, 3), np.uint8),
-    )[join_rows:-join_rows, 2:-2]
+    rows, columns = (size | 1 for size in join)
+    padded, kernel = (
+        np.pad(above, ((rows, rows), (columns, columns))),
+        np.ones((rows, columns), np.uint8),
+    )
+    joined = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel)[rows:-rows, columns:-columns]
     found = []
     for x, y, mask in components(joined):
         values = ratio[y : y + mask.shape[0], x : x + mask.shape[1]][mask]

@@ -12,7 +12,7 @@ import numpy as np
 
 _THUMBNAIL_CELLS = 16_000
 _WIDEST_PX = 800
-_PLAINLY = 1.5
+_PLAINLY = 2.0
 _STRIDE = 2
 """A path moves at most one cell across for this many along."""
 
@@ -57,8 +57,8 @@ class _Thumbnail:
     """Of the bands to look for, in cells."""
 
 
-def _thumbnail(data: np.ndarray, noise: float) -> _Thumbnail | None:
-    cell = max(2, 2 * round(math.sqrt(data.size / _THUMBNAIL_CELLS) / 2))
+def _thumbnail(data: np.ndarray, noise: float, count: int) -> _Thumbnail | None:
+    cell = max(2, 2 * round(math.sqrt(data.size / count) / 2))
     if min(data.shape) < 12 * cell:
         return None
     down, across = (_inside_borders(view, cell, noise) for view in (data.T, data))
@@ -77,7 +77,7 @@ def _thumbnail(data: np.ndarray, noise: float) -> _Thumbnail | None:
 
 def weld_sign(data: np.ndarray, noise: float) -> int:
     """1 if the weld is plainly a bright band, −1 if plainly a dark one, and otherwise 0."""
-    if (small := _thumbnail(data, noise)) is None:
+    if (small := _thumbnail(data, noise, _THUMBNAIL_CELLS // 5)) is None:
         return 0
     free = np.ones(small.picture.shape, np.float32)
     bright, dark = (_best_path(small.picture, (k,), small.widths, free).merit for k in (1, -1))
@@ -85,7 +85,7 @@ def weld_sign(data: np.ndarray, noise: float) -> int:
 
 
 def find_weld(data: np.ndarray, noise: float) -> Weld | None:
-    if (small := _thumbnail(data, noise)) is None:
+    if (small := _thumbnail(data, noise, _THUMBNAIL_CELLS)) is None:
         return None
     picture, cell, widths = small.picture, small.cell, small.widths
     path = _best_path(picture, (1, -1), widths, np.ones(picture.shape, np.float32))
@@ -106,7 +106,8 @@ def find_weld(data: np.ndarray, noise: float) -> Weld | None:
 
 def _inside_borders(data: np.ndarray, reach: int, noise: float) -> slice:
     """The columns between film edges or collimators: sharp steps, right across, near a side."""
-    profile = np.median(data[:: len(data) // 48 + 1], axis=0)
+    some = np.sort(data[:: len(data) // 24 + 1].T.astype(np.float32, order="C"), axis=1)
+    profile = some[:, some.shape[1] // 2]
     size, margin = len(profile), len(profile) // 10
     steps = np.abs(profile[reach:] - profile[:-reach])
     sharp = np.flatnonzero(steps > max(6 * noise, 0.25 * np.ptp(profile[margin : size - margin])))
@@ -132,7 +133,7 @@ def _best_path(
         matrix = np.c_[linear, middle - linear @ (np.array(size) - 1) / 2]
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
         canvas = cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        inside = cv2.warpAffine(free, matrix, size, flags=flags)
+        inside = cv2.warpAffine(free, matrix, size, flags=flags).clip(min=0)
         kinds = [(sign, width) for sign in signs for width in widths]
         ridges = np.stack([_ridge(sign * canvas, width) * inside for sign, width in kinds])
         for (sign, width), ridge, rows in zip(kinds, ridges, _trace(ridges), strict=True):

@@ -28,9 +28,15 @@ def load_sam(variant: Variant, weights: str | Path | None, size: tuple[int, int]
         return _resize_prompts(load_mobile_sam(weights), size)
     folder = _folder(str(weights or variant.weights))
     kind: Any = transformers.Sam2Model if variant.family == "sam2" else transformers.SamModel
+    # Fused attention in SAM 1 cannot be exported when one window covers the whole tile.
+    attention = "sdpa" if variant.family == "sam2" else "eager"
     with reading(folder, f"{kind.__name__} weights"):
         model, report = kind.from_pretrained(
-            folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+            folder,
+            use_safetensors=True,
+            dtype=torch.float32,
+            attn_implementation=attention,
+            output_loading_info=True,
         )
         if report["missing_keys"]:
             raise WeldlensError(f"lacks {min(report['missing_keys'])}. Is it for this --arch?")
