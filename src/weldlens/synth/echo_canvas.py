@@ -101,7 +101,10 @@ class EchoCanvas:
                 weight[:, wide.window[1]], cv2.blur(shadow, (1, 5)), out=weight[:, wide.window[1]]
             )
         everything = (slice(0, rows), slice(0, columns))
-        values = self._mixed(everything, self._donor(weight, rng), np.sin(weight * np.pi / 2))
+        # Linearly, not in power: near the mirror the donor is this very noise, and would add up.
+        own = self._residual(everything)
+        blend = own + weight * (self._donor(weight, rng) - own)
+        values = self._mixed(everything, blend, np.ones_like(weight))
         data = stored_as(values, self.scan.data.dtype).astype(self.scan.data.dtype)
         return EchoCanvas(replace(self.scan, data=data), replace(self.sample, labels=()))
 
