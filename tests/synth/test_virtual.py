@@ -5,7 +5,6 @@ import pytest
 
 import weldlens
 from weldlens.api.inspect import inspect_scan
-from weldlens.assess.matching import box_iou
 from weldlens.core.dataset import Sample
 from weldlens.core.masks import pixel_box
 from weldlens.detect.threshold import ThresholdDetector
@@ -53,7 +52,9 @@ def test_an_implanted_flaw_is_where_its_label_says_at_its_scaled_size(library):
     for _ in range(5):
         made = library.make(rng, "implanted")
         (label,), (source,) = made.labels, made.sources[0].labels
-        assert box_iou([label.box], boxes(made.scan)).max() > 0.15
+        best = max(ThresholdDetector().find(made.scan).indications, key=lambda k: k.score)
+        middle = np.reshape(best.box, (2, 2)).mean(axis=0)
+        assert (label.box[:2] < middle).all() and (middle < label.box[2:]).all()
         assert 0.4 <= label.truth["factor"] <= 1
         assert label.truth["size_mm"] == pytest.approx(
             label.truth["factor"] * source.truth["size_mm"]

@@ -15,7 +15,7 @@ from weldlens.physics.tofd import Echo, Landmarks, find_landmarks
 _TOFD_THRESHOLD = 4.5
 _PULSE_ECHO_THRESHOLD = 4.5
 _CANDIDATE_SHARE = 0.75
-_LATERAL_DELAY_CYCLES = 0.15
+_LATERAL_DELAY_CYCLES = 0.2
 
 
 def find_tofd(scan: Scan) -> Findings:

@@ -93,8 +93,9 @@ class EchoCanvas:
         landmarks = self._on_landmark(np.arange(rows)) if self._period else np.zeros(rows, bool)
         landmarks |= np.arange(rows) > self._bottom
         for label in self.sample.labels:
-            # A flaw's arcs run past its label, and it shadows the lateral wave or the back wall.
-            wide = Footprint.of(label, self.scan.data, (4, 2 * _FRINGE[1]))
+            # A flaw's arcs and ringing run past its label, and it shadows the lateral wave or the back wall.
+            fringe = max(4, round(self._period)), 2 * _FRINGE[1]
+            wide = Footprint.of(label, self.scan.data, fringe)
             weight[wide.window] = np.maximum(weight[wide.window], wide.weight)
             shadow = np.outer(landmarks, wide.weight.max(axis=0)).astype(np.float32)
             np.maximum(
