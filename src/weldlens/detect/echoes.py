@@ -8,7 +8,7 @@ import numpy as np
 from weldlens.core.indication import Findings, Indication, box_gap
 from weldlens.core.scan import Scan
 from weldlens.detect.regions import components, score_of
-from weldlens.physics.ascan import envelope, pulse_samples, shift_columns
+from weldlens.physics.ascan import envelope, median_trace, pulse_samples, shift_columns
 from weldlens.physics.tofd import Echo, Landmarks, find_landmarks
 
 # Thresholds are multiples of the median envelope; Rayleigh noise passes 4.5 once in a million.
@@ -67,7 +67,7 @@ def _usual_echo(marks: Landmarks, echo: Echo, valid: np.ndarray) -> np.ndarray:
     It fades out within two cycles, so that a flaw running the whole length is not removed too.
     """
     straight = shift_columns(marks.wave, echo.lag)[:, valid]
-    pulse = np.median(straight.real, axis=1) + 1j * np.median(straight.imag, axis=1)
+    pulse = median_trace(straight)
     cycles = np.abs(np.arange(len(pulse)) - echo.row) / marks.period
     pulse *= np.clip((2.0 - cycles) / 0.7, 0, 1)
     spread = np.broadcast_to(pulse[:, None].astype(np.complex64), marks.wave.shape)

@@ -44,6 +44,11 @@ def analytic(rf: np.ndarray) -> np.ndarray:
     return 2 * np.fft.ifft(spectrum, size, axis=0)[:rows]
 
 
+def median_trace(wave: np.ndarray) -> np.ndarray:
+    """The analytic A-scan that most columns share."""
+    return np.median(wave.real, axis=1) + 1j * np.median(wave.imag, axis=1)
+
+
 def period_samples(rf: np.ndarray) -> float:
     """The length of one cycle of the dominant frequency."""
     some = rf[:, :: rf.shape[1] // 64 + 1]

@@ -1,13 +1,13 @@
 """The two echoes that every TOFD scan has: the lateral wave and the back wall."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
 
 from weldlens.core.scan import Scan
-from weldlens.physics.ascan import analytic, period_samples, shift_columns, signal
+from weldlens.physics.ascan import analytic, median_trace, period_samples, shift_columns, signal
 from weldlens.physics.paths import tofd_depth_mm, tofd_time_us
 
 # A measured wall is looked for within this share of the nominal one.
@@ -33,7 +33,7 @@ class Landmarks:
     lateral: Echo
     back_wall: Echo | None
 
-    @property
+    @cached_property
     def couplant_lag(self) -> np.ndarray:
         """Per column, the delay that both echoes share. A flaw delays only one of them."""
         if self.back_wall is None:
@@ -117,7 +117,7 @@ def _follow(wave: np.ndarray, row: int, period: float, valid: np.ndarray) -> Ech
         lag = best - reach - np.angle(fit) / (2 * np.pi) * period
         lag = np.where(valid, lag - np.median(lag[valid]), 0).astype(np.float32)
         aligned = shift_columns(band, lag)[reach : reach + 2 * half + 1, valid]
-        pulse = np.median(aligned.real, axis=1) + 1j * np.median(aligned.imag, axis=1)
+        pulse = median_trace(aligned)
     # The centre of energy holds still when the echo clips, which its peak does not.
     energy = np.maximum(np.abs(pulse) - 0.5 * np.abs(pulse).max(), 0) ** 2
     centre = row + float(energy @ np.arange(-half, half + 1) / (energy.sum() or 1))

@@ -31,7 +31,6 @@ class Weld:
     film: tuple[slice, slice]
     """The pixels inside the film's borders."""
     width_px: float
-    contrast: float
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def find_weld(data: np.ndarray, noise: float) -> Weld | None:
         band, lead = band | other_band, np.where(other_band & ~band, other_lead, lead)
     masks = np.zeros((2, *(side // cell for side in data.shape)), bool)
     masks[0][small.cells], masks[1][small.cells] = band, lead
-    return Weld(masks[0], masks[1], cell, path.sign, small.pixels, width * cell, contrast * noise)
+    return Weld(masks[0], masks[1], cell, path.sign, small.pixels, width * cell)
 
 
 def _inside_borders(data: np.ndarray, reach: int, noise: float) -> slice:
