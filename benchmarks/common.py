@@ -8,6 +8,7 @@ from pathlib import Path
 
 RUNS = Path(__file__).resolve().parent / "runs"
 MODALITY = {"tofd": "tofd", "pipe": "rt"}
+PIPE_CLASSES = ("air-hole", "broken-arc", "unfused")
 
 
 def data(name: str) -> Path:

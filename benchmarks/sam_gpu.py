@@ -26,7 +26,7 @@ from weldlens.learn.options import Options
 task, minutes, *weights = sys.argv[1:]
 name = "tofd" if task == "paper" else "pipe"
 dataset, test = (read_dataset(data(name) / split) for split in ("train", "test"))
-export = training.export
+export = training.publish
 
 
 def score_then_export(network, card, *rest):
@@ -38,7 +38,7 @@ def score_then_export(network, card, *rest):
         {"annotated patches": patches.cut(examples)} if task == "paper" else {}
     )
     for title, chosen in sets.items():
-        counts = tally(outcomes_of(network, card, chosen, math.inf), iou=0.5)
+        counts = tally(outcomes_of(network.network, card, chosen, math.inf), iou=0.5)
         report(
             f"sam-gpu-{task}-{title}",
             figures(counts, card.threshold) | {"threshold": card.threshold},
@@ -46,7 +46,7 @@ def score_then_export(network, card, *rest):
     return export(network, card, *rest)
 
 
-training.export = score_then_export
+training.publish = score_then_export
 options = Options(
     MODALITY[name],
     arch="sam2-tiny",

@@ -21,7 +21,7 @@ class OneWindow(torch.nn.Module):
         self.network = network
 
     def forward(self, scan):
-        flaw, classes = self.network.run(scan, sliding=False)
+        flaw, classes, _ = self.network.run(scan, sliding=False)
         return flaw.sigmoid(), classes
 
 
@@ -35,22 +35,22 @@ def quickest(job):
 
 
 with tempfile.TemporaryDirectory() as name:
-    folder, export = Path(name), training.export
+    folder, export = Path(name), training.publish
 
     def export_both(network, *arguments):
-        error = export(network, *arguments)
+        card = export(network, *arguments)
         for size in (1, 16):
             example = (torch.zeros(size, 1, ROWS, COLUMNS),)
             torch.onnx.export(
-                OneWindow(network).eval(),
+                OneWindow(network.network).eval(),
                 example,
                 folder / f"{size}.onnx",
                 input_names=["scan"],
                 verbose=False,
             )
-        return error
+        return card
 
-    training.export = export_both
+    training.publish = export_both
     weldlens.simulate(modality="pulse-echo", out=folder / "data", count=80)
     weldlens.train(
         folder / "data",

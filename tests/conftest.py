@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from helpers import write_tiles
 from hypothesis import settings
 
 import weldlens
@@ -33,3 +34,19 @@ def tofd_sets(tmp_path_factory):
 def tofd_model(tofd_sets):
     weldlens.train(tofd_sets / "train", out=tofd_sets / "model", steps=300, batch_size=8)
     return tofd_sets / "model"
+
+
+@pytest.fixture(scope="session")
+def tile_sets(tmp_path_factory):
+    """Two sets of class folders, named as RIAWELC names them."""
+    root = tmp_path_factory.mktemp("tiles")
+    write_tiles(root / "train", films=range(6), count=8)
+    write_tiles(root / "test", films=range(6, 9), count=8)
+    return root
+
+
+@pytest.fixture(scope="session")
+def tile_model(tile_sets):
+    options = {"arch": "resnet18", "weights": "random", "learning_rate": 1e-3, "steps": 110}
+    weldlens.train(tile_sets / "train", out=tile_sets / "model", modality="rt", **options)
+    return tile_sets / "model"

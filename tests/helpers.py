@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 from PIL import Image
 from pydicom import Dataset
@@ -37,3 +38,24 @@ def save_dicom(path, pixels, photometric="MONOCHROME2", bits=16, **tags):
 
 def flaws_in(scan):
     return [k for k in scan["indications"] if k["class"] != "geometry"]
+
+
+def film_with(rng, shape, spots=(), lines=()):
+    """Grain, with a dark spot or a dark line at each (x, y)."""
+    dark = np.zeros(shape, np.float32)
+    for x, y in spots:
+        cv2.circle(dark, (int(x), int(y)), 4, 1, cv2.FILLED)
+    for x, y in lines:
+        cv2.line(dark, (int(x) - 14, int(y)), (int(x) + 14, int(y)), 1, 2)
+    grey = 140 - 45 * cv2.GaussianBlur(dark, (0, 0), 0.8) + rng.normal(0, 3, shape)
+    return grey.astype(np.uint8)
+
+
+def write_tiles(root, films, count):
+    for film in films:
+        rng = np.random.default_rng(film)
+        for number in range(count):
+            for name, kind in (("NoDifetto", None), ("Pore", "spots"), ("Crack", "lines")):
+                flaws = {kind: [rng.integers(15, 49, 2)]} if kind else {}
+                path = root / name / f"RRT-{film}R_Img{number}_A80_S1_[{name}].png"
+                save_picture(path, film_with(rng, (64, 64), **flaws))

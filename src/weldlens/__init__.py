@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from weldlens.api.compare import compare
     from weldlens.api.demo import demo
     from weldlens.api.evaluate import evaluate
+    from weldlens.api.explain import explain
     from weldlens.api.implant import implant
     from weldlens.api.inspect import inspect
     from weldlens.api.pod import pod
     from weldlens.api.qualify import qualify
+    from weldlens.api.search import search
     from weldlens.api.simulate import simulate
     from weldlens.api.train import train
 
@@ -21,10 +23,12 @@ __all__ = [
     "compare",
     "demo",
     "evaluate",
+    "explain",
     "implant",
     "inspect",
     "pod",
     "qualify",
+    "search",
     "simulate",
     "train",
 ]

@@ -15,7 +15,7 @@ from weldlens.core.dataset import Label, Sample
 from weldlens.core.scan import Scan
 from weldlens.learn import patches
 from weldlens.learn.examples import Example
-from weldlens.learn.export import export
+from weldlens.learn.export import Deployed, export
 from weldlens.learn.sam.mobile import load_mobile_sam, our_name
 from weldlens.learn.sam.network import build_sam
 from weldlens.learn.sam.tuning import merge_lora
@@ -147,7 +147,9 @@ def test_sam_1_exports_when_one_window_covers_the_tile(tiny, tmp_path):
     tiling = Tiling(rows=96, columns=64, overlap=32, fixed=True)
     card = ModelCard(arch="sam-base", modality="tofd", classes=["a", "b"], tiling=tiling)
     tile = np.random.default_rng(0).standard_normal((96, 64), np.float32)
-    assert export(network(tiny, "sam-base", "full"), card, tile, tmp_path / "m.onnx") < 1e-3
+    assert (
+        export(Deployed(network(tiny, "sam-base", "full")), card, tile, tmp_path / "m.onnx") < 1e-3
+    )
 
 
 def test_published_sam2_learns_and_inspects_without_torch(tofd_sets, tmp_path):

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings, load_detector
 from weldlens.assess.matching import Outcome, match
 from weldlens.assess.metrics import figures, intervals, precision_recall, tally
-from weldlens.core.dataset import Sample
+from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
 from weldlens.core.progress import Progress, silent
@@ -20,6 +20,7 @@ from weldlens.reporting.tables import write_json
 
 if TYPE_CHECKING:
     from weldlens.core.card import Lineage
+    from weldlens.detect.classifier import TileClassifier
 
 _FEW_GROUPS = 10
 _GALLERY = 24
@@ -37,44 +38,55 @@ def evaluate(
     """Hits, misses and false calls on a labelled folder; a hit's box overlaps by `iou` or more.
 
     Groups that the model learnt from are left out. With `out`, also writes `evaluation.json`,
-    a precision-recall plot, and galleries of misses and false calls.
+    a precision-recall plot, and galleries of misses and false calls. A tile classifier is judged
+    on tiles, and gives `accuracy`, `macro_f1` and a confusion matrix.
     """
     if not 0 < iou <= 1:
         raise WeldlensError(f"--iou is {iou}; it must be above 0 and at most 1.")
-    dataset = read_dataset(Path(data))
-    detector, settings, samples = prepare(dataset.samples, model, modality)
+    detector, settings, dataset, samples = prepare(Path(data), model, modality)
     if not samples:
         raise WeldlensError(
             f"{data}: the model learnt from all of these groups. Evaluate it on other welds."
         )
-    outcomes, unassessed = run_detector(samples, detector, settings, progress)
     left_out = sorted({s.group for s in dataset.samples} - {s.group for s in samples})
     groups = len({sample.group for sample in samples})
-    notes = list(dataset.notes)
+    folder = None if out is None else Path(out)
+    if settings.card and settings.card.tile:
+        from weldlens.api.classifiers import evaluate_classifier
+
+        scores, notes = evaluate_classifier(
+            samples, cast("TileClassifier", detector), settings, folder, progress
+        )
+    else:
+        outcomes, unassessed = run_detector(samples, detector, settings, progress)
+        scores, notes = {"iou": iou} | summarise(outcomes, detector, iou), []
+        if unassessed:
+            notes.append(f"{unassessed} scans could not be assessed; their flaws count as misses.")
+        if groups < _FEW_GROUPS:
+            notes.append(f"With only {groups} groups, the intervals understate the uncertainty.")
+        if folder:
+            _draw(outcomes, detector, iou, folder)
     if left_out:
-        notes.append(f"Left out, because the model learnt from them: {', '.join(left_out)}.")
-    if unassessed:
-        notes.append(f"{unassessed} scans could not be assessed; their flaws count as misses.")
-    if groups < _FEW_GROUPS:
-        notes.append(f"With only {groups} groups, the intervals understate the uncertainty.")
-    result = {"model": detector.name, "threshold": detector.threshold, "iou": iou}
-    result |= summarise(outcomes, detector, iou)
-    result |= {"scans": len(samples), "groups": groups, "left_out": left_out, "notes": notes}
-    if out is not None:
-        write_json(result, Path(out) / "evaluation.json")
-        _draw(outcomes, detector, iou, Path(out))
+        notes.insert(0, f"Left out, because the model learnt from them: {', '.join(left_out)}.")
+    result = {"model": detector.name, "threshold": detector.threshold} | scores
+    result |= {"scans": len(samples), "groups": groups, "left_out": left_out}
+    result["notes"] = dataset.notes + notes
+    if folder:
+        write_json(result, folder / "evaluation.json")
     return result
 
 
 def prepare(
-    samples: list[Sample], model: str | Path | None, modality: str | None
-) -> tuple[Detector, Settings, list[Sample]]:
-    """The detector for a labelled set, and the samples that it has not seen."""
+    data: Path, model: str | Path | None, modality: str | None, **sizes: Any
+) -> tuple[Detector, Settings, Dataset, list[Sample]]:
+    """The detector, the labelled set, and the samples of it that the detector has not seen."""
     detector, card = load_detector(model)
+    settings, dataset = Settings.of(modality, card=card), read_dataset(data, **sizes)
     return (
         detector,
-        Settings.of(modality, card=card),
-        unseen(samples, card.lineage) if card else samples,
+        settings,
+        dataset,
+        unseen(dataset.samples, card.lineage) if card else dataset.samples,
     )
 
 

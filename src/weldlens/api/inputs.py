@@ -9,8 +9,14 @@ from weldlens.formats.scans import is_scan_file
 
 RESULTS_FOLDER = "weldlens-results"
 OVERLAY_SUFFIX = ".overlay.jpg"
+EXPLANATION_SUFFIX = ".explanation.png"
 
 Paths = str | Path | Iterable[str | Path]
+
+
+def output_stem(path: Path, sha256: str, number: int) -> str:
+    """The hash keeps two inputs of one name apart."""
+    return f"{path.stem[:80]}-{sha256[:8]}-{number}"
 
 
 def list_inputs(paths: Paths) -> tuple[list[Path], list[Path]]:
@@ -27,7 +33,9 @@ def list_inputs(paths: Paths) -> tuple[list[Path], list[Path]]:
             continue
         for file in files_under(path):
             folders = {part.lower() for part in file.parts[len(path.parts) : -1]}
-            derived = folders & {"masks", RESULTS_FOLDER} or file.name.endswith(OVERLAY_SUFFIX)
+            derived = folders & {"masks", RESULTS_FOLDER} or file.name.endswith(
+                (OVERLAY_SUFFIX, EXPLANATION_SUFFIX)
+            )
             if not derived and is_scan_file(file):
                 scans.setdefault(file.resolve(), file)
             else:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 
-from weldlens.api.inputs import OVERLAY_SUFFIX, Paths, list_inputs
+from weldlens.api.inputs import OVERLAY_SUFFIX, Paths, list_inputs, output_stem
 from weldlens.api.records import Record, scan_record
 from weldlens.api.settings import Settings, load_detector
 from weldlens.core.errors import WeldlensError
@@ -22,6 +22,7 @@ def inspect(
     paths: Paths,
     *,
     model: str | Path | None = None,
+    classifier: str | Path | None = None,
     modality: str | None = None,
     pixel_size: float | None = None,
     thickness: float | None = None,
@@ -34,7 +35,7 @@ def inspect(
     also writes `results.json`, `indications.csv` and an overlay per scan. Sizes are in mm.
     """
     files, skipped = list_inputs(paths)
-    detector, card = load_detector(model)
+    detector, card = load_detector(model, classifier)
     settings = Settings.of(modality, pixel_size=pixel_size, thickness=thickness, card=card)
     folder = None if out is None else Path(out)
     result: Record = {"scans": [], "errors": [], "skipped": list(map(str, skipped))}
@@ -68,12 +69,12 @@ def _inspect_file(
     for number, stored in enumerate(acquisition.scans(), start=1):
         scan = settings.apply(stored, path)
         record: Record = {"file": str(path), "sha256": acquisition.sha256, "model": detector.name}
+        record["classifier"] = getattr(detector, "classifier_name", None)
         record |= inspect_scan(scan, detector)
         if folder:
             from weldlens.reporting.overlay import write_overlay
 
-            # The hash keeps two inputs of one name apart.
-            name = f"{path.stem[:80]}-{acquisition.sha256[:8]}-{number}{OVERLAY_SUFFIX}"
+            name = output_stem(path, acquisition.sha256, number) + OVERLAY_SUFFIX
             record["overlay"] = name
             write_overlay(scan, record, folder / name)
         yield record

@@ -27,7 +27,6 @@ from weldlens.core.errors import WeldlensError, check_choice
 from weldlens.core.indication import Detector
 from weldlens.core.progress import Progress, silent
 from weldlens.detect.coverage import find
-from weldlens.formats.dataset import read_dataset
 from weldlens.formats.tables import write_csv
 from weldlens.formats.trials import FLAW_ID
 from weldlens.formats.truth import SIZES
@@ -61,9 +60,11 @@ def qualify(
     check_choice("link", link, LINKS)
     if not 0 <= tolerance <= 200:
         raise WeldlensError(f"--tolerance is {tolerance}; it is a number of pixels, up to 200.")
-    dataset = read_dataset(Path(data), sizes=Path(sizes) if sizes else None, size=size or "")
+    table = Path(sizes) if sizes else None
+    detector, settings, dataset, new = prepare(
+        Path(data), model, modality, sizes=table, size=size or ""
+    )
     samples = dataset.samples
-    detector, settings, new = prepare(samples, model, modality)
     if len(new) < len(samples):
         seen = sorted({k.group for k in samples} - {k.group for k in new} or {"their sources"})
         raise WeldlensError(

@@ -63,6 +63,7 @@ def _indication(found: Indication, number: int) -> Record:
         "number": number,
         "class": found.name,
         "score": round(found.score, 3),
+        "class_probability": _rounded(found.class_probability, 3),
         "box": list(found.box),
         "position_mm": _rounded(found.position_mm),
         "length_mm": _rounded(found.length_mm),

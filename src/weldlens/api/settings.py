@@ -63,8 +63,12 @@ def _scaled(scan: Scan, size_mm: float, source: str) -> Scan:
     return replace(scan, rows=rows, columns=axis, scale_source=source)
 
 
-def load_detector(model: str | Path | None) -> tuple[Detector, "ModelCard | None"]:
+def load_detector(
+    model: str | Path | None, classifier: str | Path | None = None
+) -> tuple[Detector, "ModelCard | None"]:
     """Imported here, so that neither kind waits for the other's libraries."""
+    if classifier is not None:
+        return _named(*load_detector(model), Path(classifier))
     if model is None:
         from weldlens.detect.threshold import ThresholdDetector
 
@@ -73,3 +77,19 @@ def load_detector(model: str | Path | None) -> tuple[Detector, "ModelCard | None
 
     detector = load_model(Path(model))
     return detector, detector.card
+
+
+def _named(
+    detector: Detector, card: "ModelCard | None", folder: Path
+) -> tuple[Detector, "ModelCard"]:
+    from weldlens.detect.bundle import load_model
+    from weldlens.detect.classifier import Named, TileClassifier
+
+    classifier = load_model(folder)
+    if not isinstance(classifier, TileClassifier):
+        raise WeldlensError(f"{folder}: is a detector, not a --classifier. Give it as --model.")
+    if card and card.modality != classifier.card.modality:
+        raise WeldlensError(
+            f"The model is for {card.modality}, but the classifier for {classifier.card.modality}."
+        )
+    return Named(detector, classifier), card or classifier.card

@@ -3,16 +3,16 @@
 import math
 import shutil
 import time
-from collections import Counter
-from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from weldlens.api.examples import Material, load_material
+from weldlens.api.cards import caveats, new_card
+from weldlens.api.classifiers import tile_run
+from weldlens.api.examples import load_material
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings
-from weldlens.core.card import CARD_FILE, Lineage, ModelCard
+from weldlens.core.card import CARD_FILE, ModelCard
 from weldlens.core.dataset import Dataset
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
@@ -21,9 +21,7 @@ from weldlens.detect.bundle import model_hash
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.scans import read_sample
-from weldlens.learn.examples import Example
 from weldlens.learn.options import Options
-from weldlens.physics.weld import weld_sign
 from weldlens.reporting.tables import write_json
 
 _DEFAULT_MINUTES = 10
@@ -37,14 +35,13 @@ def train(
     progress: Progress = silent,
     **options: Any,
 ) -> Record:
-    """Fit a detector to masks or boxes, and write it to `out`.
+    """Fit a detector to masks or boxes, or a classifier to tiles, and write it to `out`.
 
     `options` are the command's, as in `weldlens.learn.options.Options`. `minutes` covers loading
     and export too. An interrupted run resumes when called again.
     """
     started, chosen = time.monotonic(), Options(**options)
-    if (Path(out) / CARD_FILE).exists() and not overwrite:
-        raise WeldlensError(f"{out}: already holds a model. Choose another --out, or --overwrite.")
+    refuse_to_replace(Path(out), overwrite=overwrite)
     dataset = read_dataset(Path(data))
     return train_on(dataset, chosen, Path(out), progress, overwrite=overwrite, started=started)
 
@@ -59,15 +56,78 @@ def train_on(
     started: float | None = None,
 ) -> Record:
     started = started or time.monotonic()
-    first = dataset.samples[0]
-    settings = Settings.of(options.modality, pixel_size=options.pixel_size)
-    if not options.teacher:
-        settings.apply(read_sample(first), first.path)  # Ask for a modality before any wait.
-    _require_training_extra(options)
-    from weldlens.learn import architectures, devices, training
-    from weldlens.reporting.plots import plot_learning_curves
+    begin(dataset, options, folder, overwrite=overwrite)
+    if not options.is_classifier:
+        card, curves, notes = _train_detector(dataset, options, folder, started, progress)
+        return outcome(card, curves, folder, started, dataset.notes + notes)
+    from weldlens.learn.classifier.networks import pretrained
+    from weldlens.learn.classifier.training import train_classifier
+    from weldlens.learn.loop import Budget
 
-    devices.choose_device(options.device)
+    pretrained(options.arch, options.weights)  # Fail before the wait for tiles.
+    run = tile_run(dataset, options, folder, progress)
+    seconds = _seconds(options, has_epochs=options.recipe == "paper")
+    left_s = max(started + seconds - time.monotonic(), seconds / 3)
+    card, curves = train_classifier(run, Budget(left_s, options.steps or math.inf), progress)
+    return outcome(card, curves, folder, started, dataset.notes + caveats(card))
+
+
+def refuse_to_replace(folder: Path, *, overwrite: bool) -> None:
+    if (folder / CARD_FILE).exists() and not overwrite:
+        raise WeldlensError(
+            f"{folder}: already holds a model. Choose another --out, or --overwrite."
+        )
+
+
+def begin(dataset: Dataset, options: Options, folder: Path, *, overwrite: bool) -> None:
+    """Whatever can be refused without a wait."""
+    first = dataset.samples[0]
+    if not options.teacher:
+        settings = Settings.of(options.modality, pixel_size=options.pixel_size)
+        settings.apply(read_sample(first), first.path)
+    needed = ["torch", "onnxscript", "safetensors"]
+    needed += ["transformers", "timm", "peft"] * (options.is_sam or options.boxes == "sam")
+    needed += ["timm", "torchvision", "optuna"] * options.is_classifier
+    if missing := [name for name in needed if find_spec(name) is None]:
+        raise WeldlensError(
+            f'Training needs {", ".join(missing)}. In the weldlens folder: pip install ".[train]"'
+        )
+    from weldlens.learn.checkpoint import WORK_FOLDER
+    from weldlens.learn.devices import choose_device
+
+    choose_device(options.device)
+    if overwrite:
+        shutil.rmtree(folder / WORK_FOLDER, ignore_errors=True)
+
+
+def outcome(
+    card: ModelCard, curves: Record, folder: Path, started: float, notes: list[str]
+) -> Record:
+    from weldlens.reporting.plots import plot_confusion, plot_learning_curves
+
+    if curves["losses"]:
+        write_json(curves, folder / "curves.json")
+        plot_learning_curves(curves, folder / "curves.png")
+    if card.tile and card.validation:
+        plot_confusion(card.validation, "Validation groups", folder / "confusion.png")
+    return card.model_dump(exclude={"lineage"}, mode="json") | {
+        "model": model_hash(folder),
+        "steps": card.training["steps"],
+        "device": card.training["device"],
+        "minutes": (time.monotonic() - started) / 60,
+        "notes": notes,
+    }
+
+
+def _seconds(options: Options, *, has_epochs: bool) -> float:
+    return 60 * (options.minutes or (math.inf if options.steps or has_epochs else _DEFAULT_MINUTES))
+
+
+def _train_detector(
+    dataset: Dataset, options: Options, folder: Path, started: float, progress: Progress
+) -> tuple[ModelCard, Record, list[str]]:
+    from weldlens.learn import architectures, training
+
     material = load_material(dataset, options, progress)
     examples = material.labelled
     held = {
@@ -79,11 +139,16 @@ def train_on(
     if not any(example.targets for example in learnt):
         learnt, validation = examples, []
     design = architectures.design(options, examples)
-    card = _card(options, material, validation, design.card)
-    unlimited = options.steps or design.recipe.epochs
-    seconds = 60 * (options.minutes or (math.inf if unlimited else _DEFAULT_MINUTES))
-    if overwrite:
-        shutil.rmtree(folder / training.WORK_FOLDER, ignore_errors=True)
+    card = new_card(
+        options,
+        [example.scan for example in examples],
+        [example.sample for example in examples + material.unlabelled],
+        {example.sample.group for example in validation},
+        material.teacher,
+        classes=["flaw"] if options.is_classless else material.classes,
+        **design.card,
+    )
+    seconds = _seconds(options, has_epochs=bool(design.recipe.epochs))
     run = training.Run(
         options,
         design,
@@ -96,78 +161,4 @@ def train_on(
         folder=make_folder(folder),
     )
     card, curves = training.train_model(run, progress)
-    if curves["losses"]:
-        write_json(curves, folder / "curves.json")
-        plot_learning_curves(curves, folder / "curves.png")
-    return card.model_dump(exclude={"lineage"}) | {
-        "model": model_hash(folder),
-        "steps": card.training["steps"],
-        "device": card.training["device"],
-        "minutes": (time.monotonic() - started) / 60,
-        "notes": dataset.notes + material.notes + _caveats(card, material),
-    }
-
-
-def _require_training_extra(options: Options) -> None:
-    needed = ["torch", "onnxscript", "safetensors"]
-    needed += ["transformers", "timm", "peft"] * (options.is_sam or options.boxes == "sam")
-    if missing := [name for name in needed if not find_spec(name)]:
-        raise WeldlensError(
-            f'Training needs {", ".join(missing)}. In the weldlens folder: pip install ".[train]"'
-        )
-
-
-def _card(
-    options: Options, material: Material, validation: list[Example], fields: dict[str, Any]
-) -> ModelCard:
-    samples = [example.sample for example in material.labelled + material.unlabelled]
-    held = {example.sample.group for example in validation}
-    inherited = material.teacher.card.lineage if material.teacher else Lineage()
-    sizes = [k.scan.columns.step if k.scan.columns else 0 for k in material.labelled]
-    chosen = asdict(options)
-    # Paths say nothing on another machine, so the card names a teacher by its hash.
-    chosen |= {
-        "teacher": material.teacher and material.teacher.name,
-        "unlabelled": len(material.unlabelled),
-    }
-    chosen["weights"] = options.weights and Path(options.weights).name
-    return ModelCard(
-        arch=options.arch,
-        modality=material.modality,
-        classes=["flaw"] if options.is_classless else material.classes,
-        weld_sign=_common_weld_sign(material),
-        pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
-        lineage=Lineage(
-            train_groups=sorted({sample.group for sample in samples if sample.group} - held),
-            validation_groups=sorted(held),
-            inherited_groups=sorted(inherited.groups.union(*(k.source_groups for k in samples))),
-            file_hashes=sorted(set(inherited.file_hashes).union(*(k.hashes for k in samples))),
-        ),
-        training={"scans": len(samples), "options": chosen},
-        **fields,
-    )
-
-
-def _common_weld_sign(material: Material) -> Literal[-1, 0, 1]:
-    if material.modality != "rt":
-        return 0
-    some = material.labelled[:: len(material.labelled) // 24 + 1]
-    signs = Counter(weld_sign(example.scan.data, example.source.noise) for example in some)
-    for sign in (1, -1):
-        if signs[sign] >= len(some) / 2 and signs[-sign] <= len(some) / 20:
-            return sign
-    return 0
-
-
-def _caveats(card: ModelCard, material: Material) -> list[str]:
-    if card.validation is None:
-        return [
-            "No group with a flaw could be held out: the model is unvalidated, at threshold 0.5."
-        ]
-    notes = []
-    if card.never_validated and card.classes != ["flaw"]:
-        notes.append(f"Never validated, for want of groups: {', '.join(card.never_validated)}.")
-    held = {group.casefold() for group in card.lineage.validation_groups}
-    if material.teacher and held & material.teacher.card.lineage.groups:
-        notes.append("The teacher has seen the validation groups, so their figures may flatter.")
-    return notes
+    return card, curves, material.notes + caveats(card, material.teacher)

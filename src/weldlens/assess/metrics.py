@@ -28,6 +28,12 @@ class Tally:
     pixels: np.ndarray
     """Per group: twice the shared pixels, and called plus labelled pixels."""
 
+    @classmethod
+    def of_scores(cls, scores: np.ndarray, flawed: np.ndarray) -> "Tally":
+        """Of tiles, each of which is one candidate."""
+        order, totals = np.lexsort((flawed, -scores)), np.array([[flawed.sum()], [len(flawed)]])
+        return cls(scores[order], flawed[order], 0 * order, totals[0], totals[1], np.zeros((1, 2)))
+
 
 def tally(
     outcomes: Sequence[Outcome], *, iou: float, threshold: float | None = None, name: str = ""

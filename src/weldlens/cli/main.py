@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from weldlens.cli import options as o
 from weldlens.cli.console import new_results_folder, run
-from weldlens.learn.options import Options
+from weldlens.learn.options import OPTIMISERS, Options
 
 app = typer.Typer(
     help="Find flaws in ultrasonic and radiographic weld scans.",
@@ -23,6 +23,9 @@ app = typer.Typer(
 def inspect(
     paths: Annotated[list[Path], Argument(help="Scan files, and folders of them.")],
     model: o.Model = None,
+    classifier: Annotated[
+        Path | None, Option(metavar="DIR", help="A classifier to name what is found.")
+    ] = None,
     modality: o.Modality = None,
     pixel_size: o.PixelSize = None,
     thickness: o.Thickness = None,
@@ -47,9 +50,7 @@ def train(
     seed: o.Seed = 0,
     device: o.Device = "auto",
     pixel_size: o.PixelSize = None,
-    refit: Annotated[
-        bool, Option(help="Finish by learning from the validation groups too.")
-    ] = True,
+    refit: o.Refit = True,
     virtual: Annotated[float | None, o.VIRTUAL] = None,
     simulated: Annotated[
         float, Option(metavar="SHARE", help="Share of a radiograph's tiles with a simulated flaw.")
@@ -67,11 +68,62 @@ def train(
     decay: Annotated[float | None, o.DECAY] = None,
     cross_entropy: Annotated[float | None, o.CROSS_ENTROPY] = None,
     batch_size: Annotated[int | None, Option(metavar="N", help="Tiles a step.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
+    optimiser: Annotated[str, Option(help=f"For classifiers: {', '.join(OPTIMISERS)}.")] = "adamw",
+    classes: o.Classes = None,
+    tile: o.Tile = None,
+    resolution: o.Resolution = Options.resolution,
+    overwrite: o.Overwrite = False,
     as_json: o.Json = False,
 ) -> None:
     """Train a model on your labels. Repeat the command to resume."""
     run("train", **locals())
+
+
+@app.command()
+def search(
+    data: o.Data,
+    out: o.Out,
+    modality: o.Modality = None,
+    minutes: Annotated[float, Option(metavar="N", help="Time allowed, for all of it.")] = 20,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Stop searching after N trials.")
+    ] = None,
+    arch: Annotated[list[str] | None, Option(metavar="NAME", help="Only these networks.")] = None,
+    latency: Annotated[
+        float | None, Option(metavar="MS", help="Longest time for one tile.")
+    ] = None,
+    classes: o.Classes = None,
+    tile: o.Tile = None,
+    resolution: o.Resolution = Options.resolution,
+    weights: o.Weights = None,
+    pixel_size: o.PixelSize = None,
+    refit: o.Refit = True,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+    as_json: o.Json = False,
+) -> None:
+    """Search for the best tile classifier. Repeat the command to resume."""
+    run("search", **locals())
+
+
+@app.command()
+def explain(
+    path: Annotated[Path, Argument(help="A scan, a folder of scans, or a labelled folder.")],
+    model: Annotated[Path, Option(metavar="DIR", help="A folder that `train` or `search` wrote.")],
+    method: Annotated[str, Option(help="gradcam, lime, or an installed explainer.")] = "gradcam",
+    modality: o.Modality = None,
+    samples: Annotated[int, Option(metavar="N", help="Perturbed pictures for LIME.")] = 300,
+    level: Annotated[
+        float, Option(metavar="X", help="Share of a map's peak that counts as marked.")
+    ] = 0.35,
+    seed: o.Seed = 0,
+    out: o.Results = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show what in a scan led a model to each call."""
+    out = out or new_results_folder()
+    run("explain", **locals())
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from weldlens.learn.options import ARCHS, TUNINGS
+from weldlens.learn.options import ARCHS, TRANSFER_MODES, TUNINGS
 
 Data = Annotated[Path, Argument(help="A folder of labelled scans.")]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A folder that `train` wrote.")]
@@ -25,19 +25,32 @@ Seed = Annotated[int, Option(metavar="N", min=0, help="Seeds every random choice
 Json = Annotated[bool, Option("--json", help="Print JSON alone on stdout.")]
 Steps = Annotated[int | None, Option(metavar="N", help="Stop after N steps, repeatably.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Weights = Annotated[str | None, Option(metavar="PATH", help="SAM weights: a folder or a hub name.")]
+Weights = Annotated[
+    str | None,
+    Option(metavar="PATH", help="A folder of pretrained weights, or for SAM a hub name."),
+]
 Gate = Annotated[
     tuple[int, int] | None, Option(metavar="FIRST LAST", help="Rows that window reads.")
 ]
 Iou = Annotated[float, Option(help="The overlap of boxes that makes a hit.")]
+Classes = Annotated[
+    list[str] | None,
+    Option("--class", metavar="NAME", help="A class for a classifier to learn; may repeat."),
+]
+Tile = Annotated[int | None, Option(metavar="PX", help="The side of a classifier's cuts.")]
+Resolution = Annotated[int, Option(metavar="PX", help="Larger tiles shrink to this.")]
+Refit = Annotated[bool, Option(help="Finish by learning from the validation groups too.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model in --out.")]
 Count = Annotated[int, Option(metavar="N", help="How many scans.")]
 Scale = Annotated[str, Option(help="Of size: linear or log.")]
 Link = Annotated[str, Option(help="For hit/miss: logit, probit, cloglog or loglog.")]
 
 # `train` takes one value of these, and `compare` several.
 ARCH = Option(metavar="NAME", help=f"{', '.join(ARCHS)}.")
-RECIPE = Option(help="For SAM: default or paper.")
-TUNING = Option(help=f"For SAM: {', '.join(TUNINGS)}.")
+RECIPE = Option(help="For SAM and classifiers: default or paper.")
+TUNING = Option(
+    help=f"For SAM: {', '.join(TUNINGS)}. For classifiers: {', '.join(TRANSFER_MODES)}."
+)
 VIRTUAL = Option(metavar="SHARE", help="Share of tiles with flaws implanted on the fly.")
 LEARNING_RATE = Option(metavar="X", help="In place of the recipe's.")
 DECAY = Option(metavar="X", help="Use a plateau schedule with this factor.")

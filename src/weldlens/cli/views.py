@@ -96,7 +96,20 @@ def _scan(scan: Result) -> None:
         )
 
 
+def _classification(scores: Result) -> None:
+    _line(f"Accuracy {scores['accuracy']:.3f}, macro-F1 {scores['macro_f1']:.3f}")
+    keys = ("tiles", "recall", "precision", "f1")
+    _table(
+        ("class", *keys),
+        ([name, *(k[key] for key in keys)] for name, k in scores["per_class"].items()),
+    )
+
+
 def evaluate(result: Result) -> None:
+    if "macro_f1" in result:
+        _line(f"{result['tiles']} tiles from {result['groups']} groups", "bold")
+        _classification(result)
+        return
     _line(f"{result['scans']} scans in {result['groups']} groups, at IoU {result['iou']:g}", "bold")
     keys = ("tp", "fp", "fn", "precision", "recall", "f1", "accuracy", "ap", "dice")
     keys += ("false_calls_per_scan",)  # type: ignore[assignment]
@@ -123,12 +136,41 @@ def evaluate(result: Result) -> None:
 def train(result: Result) -> None:
     _line(f"Trained {result['arch']} on {', '.join(result['classes'])}", "bold")
     _line(f"{result['steps']} steps in {result['minutes']:.1f} min on {result['device']}")
-    if scores := result["validation"]:
+    if (scores := result["validation"]) and result["tile"]:
+        _line("On validation groups:")
+        _classification(scores)
+    elif scores:
         _line(
             f"On validation groups: F1 {scores['f1'] or 0:.3f} at threshold "
             f"{result['threshold']:.2f} (TP {scores['tp']}, FP {scores['fp']}, FN {scores['fn']})"
         )
     _line(f"Model {result['model']}")
+
+
+def search(result: Result) -> None:
+    trials = sorted(result["trials"], key=lambda trial: -(trial["score"] or 0))
+    _line(f"The best of {len(trials)} trials", "bold")
+    keys = ("arch", "tuning", "optimiser", "batch_size", "score", "epochs", "state")
+    rows = ([*(k[key] for key in keys), f"{k['learning_rate']:.1e}"] for k in trials[:8])
+    _table(("network", "tuning", "optimiser", "batch", "macro-F1", "epochs", "state", "rate"), rows)
+    train(result)
+
+
+def explain(result: Result) -> None:
+    if scores := result["localisation"]:
+        _line(f"Maps at {result['level']:g} of their peak, against the labels", "bold")
+        rows = {"any class": scores, **scores["per_class"]}
+        keys = ("images", "recall", "precision", "coverage")
+        _table(("class", *keys), ([name, *(k[key] for key in keys)] for name, k in rows.items()))
+        return
+    for scan in result["scans"]:
+        _line(f"{scan['file']} / {scan['name']}{': no calls' * (not scan['explanations'])}", "bold")
+        for reason in scan["reasons"]:
+            _line(f"  NOT ASSESSED. {reason}", "yellow")
+        for k in scan["explanations"]:
+            _line(
+                f"  {k['class']} {k['score']:.2f} at {k['box']}, by {k['method']}: {k.get('picture', '')}"
+            )
 
 
 def compare(result: Result) -> None:

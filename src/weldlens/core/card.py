@@ -1,6 +1,6 @@
 """`model.json`: everything but the weights that decides a model's result, and where it came from."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -11,6 +11,7 @@ GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.onnx.data"
 
 Preprocessing = Literal["noise-units", "grey"]
+Side = Annotated[int, Field(ge=1, le=16384)]
 
 
 class Tiling(BaseModel, frozen=True):
@@ -32,6 +33,13 @@ class Gate(BaseModel, frozen=True):
 
     start: int = Field(ge=0)
     pool: int = Field(ge=1, le=1024)
+
+
+class Tile(BaseModel, frozen=True):
+    """What a tile classifier reads: `shape` pixels of a scan, resized to `input_shape`."""
+
+    shape: tuple[Side, Side]
+    input_shape: tuple[Side, Side]
 
 
 class Outlining(BaseModel, frozen=True):
@@ -72,6 +80,8 @@ class ModelCard(BaseModel, frozen=True):
     """Of a segmenter."""
     gate: Gate | None = None
     """Of a window classifier."""
+    tile: Tile | None = None
+    """Of a tile classifier, whose classes include `sound` if it was shown sound tiles."""
     outlining: Outlining = Outlining()
     threshold: float = Field(default=0.5, ge=0, le=1)
     never_validated: list[str] = []
@@ -82,6 +92,6 @@ class ModelCard(BaseModel, frozen=True):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "ModelCard":
-        if (self.tiling is None) == (self.gate is None):
-            raise ValueError("a model has either a tiling or a gate")
+        if [self.tiling, self.gate, self.tile].count(None) != 2:
+            raise ValueError("a model has one of a tiling, a gate and a tile")
         return self

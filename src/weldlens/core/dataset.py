@@ -8,6 +8,9 @@ import numpy as np
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Box, box_gap
 
+SOUND = "sound"
+"""The class of a tile with no flaw."""
+
 
 @dataclass(frozen=True)
 class Label:

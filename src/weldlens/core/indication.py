@@ -1,6 +1,6 @@
 """What a detector reports."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -32,6 +32,8 @@ class Indication:
     note: str | None = None
     outlined: bool = True
     """False for a classifier's call, which marks a stretch of the scan and has no size."""
+    class_probability: float | None = None
+    """Of `name`, where a classifier gave it."""
     position_mm: float | None = None
     length_px: float | None = None
     length_mm: float | None = None
@@ -42,6 +44,9 @@ class Indication:
     @property
     def box(self) -> tuple[int, int, int, int]:
         return self.x, self.y, self.x + self.mask.shape[1], self.y + self.mask.shape[0]
+
+    def noted(self, note: str) -> "Indication":
+        return replace(self, note=f"{self.note} {note}" if self.note else note)
 
     @property
     def window(self) -> tuple[slice, slice]:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.files import file_hash
+from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.model import Model, Network
 from weldlens.detect.segmenter import Segmenter
 from weldlens.detect.window import WindowClassifier
@@ -30,7 +31,8 @@ def load_model(folder: Path) -> Model:
 
 
 def as_detector(network: Network, card: ModelCard, name: str = "") -> Model:
-    return (Segmenter if card.gate is None else WindowClassifier)(network, card, name)
+    kind = Segmenter if card.tiling else WindowClassifier if card.gate else TileClassifier
+    return kind(network, card, name)
 
 
 def model_hash(folder: Path) -> str:
@@ -59,9 +61,8 @@ class OnnxNetwork:
         self._session = session
         self.classes = session.get_outputs()[1].shape[1]
 
-    def __call__(self, tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        flaw, classes = self._session.run(None, {"scan": tile[None, None]})
-        return flaw[0, 0], classes[0]
+    def __call__(self, inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {"scan": inputs[:, None]})
 
 
 def load_network(path: Path) -> OnnxNetwork:

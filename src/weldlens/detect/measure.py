@@ -26,6 +26,8 @@ def measure(scan: Scan, found: list[Indication]) -> list[Indication]:
 
 def _measure_on_film(scan: Scan, indication: Indication) -> Indication:
     """Length is taken along the flaw's own axis, since a box overstates a diagonal one's."""
+    if not indication.outlined:
+        return replace(indication, position_mm=scan.columns.edge(indication.x) if scan.columns else None)
     points = outline(indication.mask).astype(np.float32)
     sized = replace(indication, length_px=max(cv2.minAreaRect(points)[1]))
     if not (scan.rows and scan.columns):

@@ -78,6 +78,15 @@ class Grey:
 PREPROCESSING: dict[str, type[Normalised] | type[Grey]] = {"noise-units": Normalised, "grey": Grey}
 
 
+def tile_input(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """A classifier's input. Only the tile's own pixels count, so a saved tile reads as a cut one."""
+    how = cv2.INTER_AREA if shape[0] < len(pixels) else cv2.INTER_LINEAR
+    values: np.ndarray = cv2.resize(pixels.astype(np.float32), shape[::-1], interpolation=how)
+    values -= np.median(values[::2, ::2])
+    values /= np.float32(film_noise(pixels, grid=8))
+    return compress(values)
+
+
 def compress(values: np.ndarray) -> np.ndarray:
     """In place: linear near the noise and a square root far above it, so back walls don't swamp."""
     spread = np.abs(values)

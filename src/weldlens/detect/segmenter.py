@@ -1,6 +1,6 @@
 """A segmentation network as a detector: tiles, blending, regions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,9 +11,6 @@ from weldlens.detect.model import Model
 from weldlens.detect.preprocess import PREPROCESSING
 from weldlens.detect.regions import peaks
 from weldlens.detect.tiling import spans
-from weldlens.formats.arrays import invert
-from weldlens.physics.noise import film_noise
-from weldlens.physics.weld import weld_sign
 
 CLASS_STRIDE = 8
 
@@ -31,10 +28,7 @@ class Segmenter(Model):
         return Findings(self.indications(self.flaw_map(scan)))
 
     def flaw_map(self, scan: Scan) -> FlawMap:
-        # On a negative of what the network learnt from, every flaw would look like extra metal.
-        sign = self.card.weld_sign
-        if sign and weld_sign(scan.data, film_noise(scan.data)) == -sign:
-            scan = replace(scan, data=invert(scan.data, 8 * scan.data.itemsize))
+        scan = self.as_learnt(scan)
         source, tiling = PREPROCESSING[self.card.preprocessing](scan), self.card.tiling
         assert tiling is not None
         rows, columns = (
@@ -48,7 +42,8 @@ class Segmenter(Model):
         for row in rows:
             for column in columns:
                 y, x = row.start, column.start
-                tile_flaw, tile_classes = self._network(source.tile(y, x, row.size, column.size))
+                tile = source.tile(y, x, row.size, column.size)
+                ((tile_flaw,),), (tile_classes,) = self.network(tile[None])
                 if len(rows) > 1 or len(columns) > 1:
                     weights = np.outer(row.weights, column.weights)
                     tile_flaw *= weights

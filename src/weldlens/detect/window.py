@@ -38,11 +38,11 @@ class WindowClassifier(Model):
         assert self.card.gate is not None
         level = pooled(scan, self.card.gate)
         parts = [
-            self._network(np.ascontiguousarray(level[:, x : x + _CHUNK + COLUMNS - 1]))
+            self.network(np.ascontiguousarray(level[None, :, x : x + _CHUNK + COLUMNS - 1]))[:2]
             for x in range(0, scan.shape[1], _CHUNK)
         ]
         flaw, classes = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        return flaw[0] * scan.valid_columns, classes[:, 0]
+        return flaw[0, 0, 0] * scan.valid_columns, classes[0, :, 0]
 
     def find(self, scan: Scan) -> Findings:
         """Each run of windows that score, as the paper's highlighted centre lines."""

@@ -31,6 +31,10 @@ _READERS = {
 }
 
 
+class NoLabelsError(WeldlensError):
+    """The folder holds no labels of any format."""
+
+
 def read_dataset(root: Path, *, sizes: Path | None = None, size: str = "") -> Dataset:
     """True sizes come from its `flaws.csv`, or from the table `sizes`, with its column `size`."""
     if not root.is_dir():
@@ -47,7 +51,7 @@ def read_dataset(root: Path, *, sizes: Path | None = None, size: str = "") -> Da
                     samples, folder, table, size if table == sizes or not sizes else ""
                 )
             return replace(dataset, samples=samples)
-    raise WeldlensError(
+    raise NoLabelsError(
         f"{root}: no labels found. Expected images/ with masks/ or YOLO labels/; LabelMe, COCO "
         "or VOC files; or one folder per class."
     )

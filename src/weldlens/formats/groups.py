@@ -1,5 +1,6 @@
 """Which samples show the same physical weld, film or flaw, and splits that keep them together."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +14,18 @@ from weldlens.formats.folder import Folder
 from weldlens.formats.scans import read_sample
 from weldlens.formats.tables import read_table
 
+_FILM = re.compile(r"(.+?)_Img", re.IGNORECASE)
+"""RIAWELC names each tile after its film."""
 _THUMBNAIL = 32
 _SAME_PICTURE = 0.95
 
 
 def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], list[str]]:
-    """Groups from `groups.csv`, or else from near-duplicates; with notes for the user."""
+    """Groups from `groups.csv`, tiles' film names, or else near-duplicates; with notes for the user."""
     tables = folder.all_named("groups.csv")
+    films = [_FILM.match(sample.path.name) for sample in samples]
+    if not tables and all(films):
+        return [replace(s, group=k[1]) for s, k in zip(samples, films, strict=True) if k], []
     if not tables:
         names = _near_duplicate_groups(samples)
         note = (
@@ -87,13 +93,19 @@ def _fingerprint(data: np.ndarray) -> np.ndarray:
 def split_by_group(
     samples: list[Sample], *, seed: int, share: float = 0.15
 ) -> tuple[list[Sample], list[Sample]]:
-    """Training and validation samples.
+    """Training and validation samples."""
+    held = hold_out(_contents(samples), seed=seed, share=share)
+    return [s for s in samples if s.group not in held], [s for s in samples if s.group in held]
+
+
+def hold_out(items: list[tuple[str, set[str]]], *, seed: int, share: float = 0.15) -> set[str]:
+    """The validation groups, from the group and the classes of each scan or tile.
 
     Each class that has two groups or more is validated where that leaves every class at least
     half of its groups to train on. A class with one group stays in training.
     """
-    classes = classes_by_group(samples)
-    sizes = Counter(sample.group for sample in samples)
+    classes = _classes_by_group(items)
+    sizes = Counter(group for group, _ in items)
     total = Counter(name for names in classes.values() for name in names)
     order = sorted(classes)
     np.random.default_rng(seed).shuffle(order)
@@ -111,15 +123,15 @@ def split_by_group(
                 hold(group)
     held_samples = sum(sizes[group] for group in held)
     for group in order:
-        if group not in held and held_samples < share * len(samples):
+        if group not in held and held_samples < share * len(items):
             hold(group)
             held_samples += sizes[group] * (group in held)
-    return [s for s in samples if s.group not in held], [s for s in samples if s.group in held]
+    return held
 
 
 def stratified_folds(samples: list[Sample], count: int, *, seed: int) -> list[set[str]]:
     """The groups of each fold. Each group, rare classes first, goes where its classes are scarcest."""
-    classes = classes_by_group(samples)
+    classes = _classes_by_group(_contents(samples))
     sizes = Counter(sample.group for sample in samples)
     total = Counter(name for names in classes.values() for name in names)
     order = sorted(classes)
@@ -136,9 +148,13 @@ def stratified_folds(samples: list[Sample], count: int, *, seed: int) -> list[se
     return [fold for fold in folds if fold]
 
 
-def classes_by_group(samples: list[Sample]) -> dict[str, set[str]]:
+def _contents(samples: list[Sample]) -> list[tuple[str, set[str]]]:
+    return [(sample.group, {label.name for label in sample.labels}) for sample in samples]
+
+
+def _classes_by_group(items: list[tuple[str, set[str]]]) -> dict[str, set[str]]:
     """The classes in each group; a flaw-free group holds the class ""."""
     classes: dict[str, set[str]] = defaultdict(set)
-    for sample in samples:
-        classes[sample.group].update(label.name for label in sample.labels)
+    for group, names in items:
+        classes[group].update(names)
     return {group: names or {""} for group, names in classes.items()}

@@ -14,6 +14,7 @@ from torch import nn
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.files import replacing
 
+WORK_FOLDER = "weldlens-checkpoints"
 Weights = dict[str, torch.Tensor]
 
 

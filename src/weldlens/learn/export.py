@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import shutil
 import warnings
 from pathlib import Path
 from typing import Any
@@ -11,52 +12,75 @@ import numpy as np
 import torch
 from torch import nn
 
-from weldlens.core.card import ModelCard
+from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError
+from weldlens.core.files import make_folder
 from weldlens.detect.bundle import load_network
 from weldlens.detect.model import Network
 from weldlens.detect.tiling import ALIGNMENT
 from weldlens.detect.window import COLUMNS
+from weldlens.learn.checkpoint import WORK_FOLDER
 
 TOLERANCE = 1e-3
 _PROTOBUF_LIMIT_BYTES = 1.9e9
 
 
-class _Deployed(nn.Module):
+class Deployed(nn.Module):
+    """A detector's network with the outputs that its graph has."""
+
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, scan: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        flaw, classes = self.network(scan)
-        return flaw.sigmoid(), classes
+    def forward(self, scan: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        flaw, *others = self.network(scan)
+        return flaw.sigmoid(), *others
 
 
-def as_network(network: nn.Module) -> Network:
+def as_network(deployed: nn.Module) -> Network:
     """The module in float32 behind the interface that the exported graph will have."""
-    deployed, device = _Deployed(network), next(network.parameters()).device
+    device = next(deployed.parameters()).device
 
     @torch.no_grad()
-    def run(tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        flaw, classes = deployed(torch.from_numpy(tile)[None, None].to(device))
-        return flaw[0, 0].cpu().numpy(), classes[0].cpu().numpy()
+    def run(inputs: np.ndarray) -> list[np.ndarray]:
+        return [k.cpu().numpy() for k in deployed(torch.from_numpy(inputs)[:, None].to(device))]
 
     return run
 
 
-def export(network: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -> float:
+def publish(deployed: nn.Module, card: ModelCard, tile: np.ndarray, folder: Path) -> ModelCard:
+    """Exported beside the checkpoints and moved into place, so a failure costs no earlier model."""
+    work = make_folder(folder / WORK_FOLDER)
+    record = {
+        "export_error": export(deployed, card, tile, work / GRAPH_FILE),
+        "torch": str(torch.__version__),
+    }
+    card = card.model_copy(update={"training": card.training | record})
+    (work / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    # Without its card a folder is no model, so the old card goes first and the new one last.
+    for name in (CARD_FILE, WEIGHTS_FILE):
+        (folder / name).unlink(missing_ok=True)
+    for name in (WEIGHTS_FILE, GRAPH_FILE, CARD_FILE):
+        if (work / name).exists():
+            (work / name).replace(folder / name)
+    shutil.rmtree(work)
+    return card
+
+
+def export(deployed: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -> float:
     """Write the graph, and return its largest difference from PyTorch's probability on `tile`."""
-    network = network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    deployed = deployed.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     example, free = _example_input(card, tile)
-    size = sum(p.numel() * p.element_size() for p in network.parameters())
+    names = ["probabilities", "gradcam"] if card.tile else ["flaw", "classes"]
+    size = sum(p.numel() * p.element_size() for p in deployed.parameters())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
-            _Deployed(network).eval(),
+            deployed,
             (example,),
             input_names=["scan"],
-            output_names=["flaw", "classes"],
+            output_names=names + ["gradcam"] * bool(card.gate),
             dynamic_shapes=(free,),
             opset_version=18,
             dynamo=True,
@@ -66,8 +90,8 @@ def export(network: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) ->
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of the training machine.
     program.save(path, external_data=size > _PROTOBUF_LIMIT_BYTES)
-    error = float(np.abs(load_network(path)(tile)[0] - as_network(network)(tile)[0]).max())
-    if not error <= TOLERANCE:
+    ours, theirs = (run(tile[None])[0] for run in (load_network(path), as_network(deployed)))
+    if not (error := float(np.abs(ours - theirs).max())) <= TOLERANCE:
         raise WeldlensError(
             f"The exported network differs from the trained one by {error:.2g}, so it was not "
             "kept. Update torch, onnxscript and onnxruntime, and repeat the command."
@@ -77,6 +101,8 @@ def export(network: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) ->
 
 def _example_input(card: ModelCard, tile: np.ndarray) -> tuple[torch.Tensor, dict[int, Any]]:
     """An input to trace with, and which of its axes may vary."""
+    if card.tile:
+        return torch.zeros(2, 1, *tile.shape), {0: torch.export.Dim.DYNAMIC}
     if card.tiling is None:
         return torch.zeros(1, 1, len(tile), 4 * COLUMNS), {3: torch.export.Dim.DYNAMIC}
     if card.tiling.fixed:

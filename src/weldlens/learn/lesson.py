@@ -21,7 +21,7 @@ from weldlens.learn.architectures import Design
 from weldlens.learn.devices import has_bfloat16
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example, Sampler
-from weldlens.learn.export import as_network
+from weldlens.learn.export import Deployed, as_network
 from weldlens.learn.losses import detection_loss
 
 _SHARE_PER_VALIDATION = 0.01
@@ -79,7 +79,7 @@ class DetectorLesson:
         device, recipe = next(network.parameters()).device, self._design.recipe
         tiles, flaw, classes, weights = (part.to(device) for part in batch)
         with torch.autocast(device.type, torch.bfloat16, recipe.bfloat16 and has_bfloat16(device)):
-            outputs = network(tiles)
+            outputs = network(tiles)[:2]
         return detection_loss(outputs, flaw, classes, weights, recipe)
 
 
@@ -101,7 +101,7 @@ def outcomes_of(
     network: nn.Module, card: ModelCard, examples: list[Example], seconds: float
 ) -> list[Outcome]:
     """Whole scans through the inference path, for as many as `seconds` allows (two at least)."""
-    detector = as_detector(as_network(network), card)
+    detector = as_detector(as_network(Deployed(network)), card)
     deadline, outcomes = time.monotonic() + seconds, []
     for example in examples:
         found = detector.find(example.scan).indications

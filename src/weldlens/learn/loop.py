@@ -21,6 +21,10 @@ _PLATEAU_VALIDATIONS = 15
 _CHECKPOINT_EVERY_S = 20
 
 
+class DivergedError(WeldlensError):
+    """The loss is no longer a number."""
+
+
 class Lesson(Protocol):
     """What is being learnt."""
 
@@ -54,6 +58,12 @@ class History:
     def share_of(self, budget: Budget) -> float:
         return max(self.seconds / budget.seconds, self.steps / budget.steps)
 
+    @property
+    def stale(self) -> int:
+        """How many validations have come since the best one."""
+        ranks = [(row["f1"], -row["loss"]) for row in self.validations]
+        return ranks[::-1].index(max(ranks)) if ranks else 0
+
 
 def fit(
     network: nn.Module,
@@ -61,17 +71,19 @@ def fit(
     recipe: Recipe,
     budget: Budget,
     *,
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint | None,
     progress: Progress,
 ) -> History:
     """Train in place, carrying on from `checkpoint` if it exists."""
     optimisers = make_optimisers(network, recipe)
-    best, stored = checkpoint.restore(network, optimisers)
+    best, stored = checkpoint.restore(network, optimisers) if checkpoint else ({}, {})
     history = History(**stored)
     started = time.monotonic() - history.seconds
     next_save = history.seconds + _CHECKPOINT_EVERY_S
     losses = lesson.losses(network.train(), history.steps)
     while (share := history.share_of(budget)) < 1 or not history.steps:
+        if recipe.patience and history.stale >= recipe.patience:
+            break
         progress("Training", share, 1)
         scale = history.plateau_scale if recipe.plateau_decay else _cosine(share)
         history.losses.append(_step(network, next(losses), optimisers, recipe, scale))
@@ -81,14 +93,14 @@ def fit(
             if _validate(network, lesson, recipe, history):
                 best = learnt_weights(network)
             history.seconds = time.monotonic() - started
-        if history.seconds > next_save:
+        if checkpoint and history.seconds > next_save:
             checkpoint.save(network, optimisers, best, asdict(history))
             # A large network is saved less often, so that saving stays under 2 % of the time.
             took = time.monotonic() - started - history.seconds
             next_save = history.seconds + max(_CHECKPOINT_EVERY_S, 50 * took)
-    # So that a failure in whatever follows repeats no training.
-    checkpoint.save(network, optimisers, best, asdict(history))
-    if recipe.plateau_decay and history.validations and not _is_best(history):
+    if checkpoint:  # So that a failure in whatever follows repeats no training.
+        checkpoint.save(network, optimisers, best, asdict(history))
+    if recipe.plateau_decay and history.stale:
         network.load_state_dict(best, strict=False)
     network.eval()
     return history
@@ -106,7 +118,7 @@ def _step(
     scale: float,
 ) -> float:
     if not math.isfinite(value := loss.item()):
-        raise WeldlensError(f"The loss became {value}. Train again with a lower --learning-rate.")
+        raise DivergedError(f"The loss became {value}. Train again with a lower --learning-rate.")
     loss.backward()
     if recipe.clip:
         nn.utils.clip_grad_norm_(network.parameters(), recipe.clip, foreach=True)
@@ -142,9 +154,4 @@ def _validate(network: nn.Module, lesson: Lesson, recipe: Recipe, history: Histo
         return False
     if scores["loss"] >= lowest:
         history.plateau_scale *= recipe.plateau_decay
-    return _is_best(history)
-
-
-def _is_best(history: History) -> bool:
-    ranks = [(row["f1"], -row["loss"]) for row in history.validations]
-    return ranks[-1] == max(ranks)
+    return not history.stale

@@ -1,5 +1,7 @@
 """Optimisers for a recipe."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,8 +14,17 @@ def make_optimisers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Opti
     learnt = [p for p in network.parameters() if p.requires_grad]
     kernels = [p for p in learnt if recipe.orthogonal and p.shape[2:] == (3, 3)]
     others = [p for p in learnt if not any(p is kernel for kernel in kernels)]
-    adamw = torch.optim.AdamW(others, weight_decay=recipe.weight_decay, fused=True)
-    return [adamw, _KernelMuon(kernels, recipe.weight_decay)] if kernels else [adamw]
+    kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
+        "adamw": partial(torch.optim.AdamW, weight_decay=recipe.weight_decay, fused=True),
+        "adam": partial(torch.optim.Adam, fused=True),
+        "sgd": partial(torch.optim.SGD, momentum=0.9, foreach=True),
+        "rmsprop": partial(torch.optim.RMSprop, foreach=True),
+        "adagrad": partial(torch.optim.Adagrad, foreach=True),
+        "adadelta": partial(torch.optim.Adadelta, foreach=True),
+        "adamax": partial(torch.optim.Adamax, foreach=True),
+    }
+    main = kinds[recipe.optimiser](others)
+    return [main, _KernelMuon(kernels, recipe.weight_decay)] if kernels else [main]
 
 
 class _KernelMuon(torch.optim.Muon):

@@ -1,5 +1,6 @@
 """What a user can choose about a training run. Importing this does not import torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,13 @@ from weldlens.core.errors import WeldlensError, check_choice, check_positive
 
 SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
 SAM2_ARCHS = ("sam2-tiny", "sam2-small", "sam2-base-plus", "sam2-large")
-ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS)
+CLASSIFIER_ARCHS = (
+    *("resnet18", "densenet121", "efficientnet-b0", "efficientnet-v2-s", "mobilenet-v2"),
+    *("wide-resnet50-2", "shufflenet-v2-x0.5", "squeezenet1.0"),
+)
+ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
+TRANSFER_MODES = ("full", "freeze-early", "freeze-all")
+OPTIMISERS = ("adamw", "adam", "sgd", "rmsprop", "adagrad", "adadelta", "adamax")
 _VIRTUAL_SHARES = {"rt": 0.25, "tofd": 0.5, "pulse-echo": 0.0}
 TUNINGS = ("full", "lora", "decoder", "zero-shot")
 
@@ -37,16 +44,23 @@ class Options:
     virtual: float | None = None
     simulated: float = 0.15
     gate: tuple[int, int] | None = None
+    optimiser: str = "adamw"
+    classes: Sequence[str] | None = None
+    tile: int | None = None
+    resolution: int = 128
 
     def __post_init__(self) -> None:
         check_choice("arch", self.arch, ARCHS)
         check_choice("recipe", self.recipe, ("default", "paper"))
-        check_choice("tuning", self.tuning or "full", TUNINGS)
+        check_choice(
+            "tuning", self.tuning or "full", TRANSFER_MODES if self.is_classifier else TUNINGS
+        )
+        check_choice("optimiser", self.optimiser, OPTIMISERS)
         check_choice("boxes", self.boxes, ("ellipse", "sam"))
         check_choice("device", self.device, ("auto", "cpu", "cuda"))
         names = ("minutes", "steps", "learning_rate", "batch_size", "pixel_size", "decay")
         check_positive(**{name: getattr(self, name) for name in names})
-        segments = self.arch != "window" and self.recipe != "paper"
+        segments = self.arch != "window" and self.recipe != "paper" and not self.is_classifier
         for wrong, message in (
             (self.seed < 0, "--seed cannot be negative"),
             (not 0 <= (self.virtual or 0) <= 1, "--virtual is a share of the tiles, from 0 to 1"),
@@ -54,9 +68,20 @@ class Options:
             (not (self.cross_entropy or 0) >= 0, "--cross-entropy cannot be negative"),
             ((self.decay or 0) >= 1, "--decay must be below 1"),
             (
-                not self.is_sam and (self.tuning or self.weights or self.recipe == "paper"),
-                f"--tuning, --weights and --recipe paper are for SAM, not --arch {self.arch}",
+                self.arch in ("compact", "window")
+                and (self.tuning or self.weights or self.recipe == "paper"),
+                f"--tuning, --weights and --recipe paper are for SAM and the classifiers, not --arch {self.arch}",
             ),
+            (
+                not self.is_classifier and (self.classes or self.tile),
+                f"--class and --tile are for the classifiers, not --arch {self.arch}",
+            ),
+            (
+                self.is_classifier and (self.virtual or self.boxes == "sam" or self.cross_entropy),
+                "--virtual, --boxes and --cross-entropy are not for the classifiers",
+            ),
+            (self.tile is not None and self.tile < 16, "--tile must be 16 or more"),
+            (not 64 <= self.resolution <= 1024, "--resolution must be from 64 to 1024"),
             (self.unlabelled and not self.teacher, "--unlabelled needs a --teacher to label it"),
             (self.teacher and not segments, "--teacher needs a segmenter and the default recipe"),
             (
@@ -81,6 +106,10 @@ class Options:
     def is_classless(self) -> bool:
         """Without training, or under the paper's recipe, SAM only tells flaw from sound metal."""
         return self.recipe == "paper" or self.tuning == "zero-shot"
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.arch in CLASSIFIER_ARCHS
 
     @property
     def is_sam(self) -> bool:

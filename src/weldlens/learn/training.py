@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import shutil
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,22 +11,20 @@ import torch
 from torch import nn
 
 from weldlens.assess.metrics import best_threshold, figures, tally
-from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
-from weldlens.core.files import make_folder
+from weldlens.core.card import ModelCard
 from weldlens.core.progress import Progress, part_of
 from weldlens.learn.architectures import Design
-from weldlens.learn.checkpoint import Checkpoint
+from weldlens.learn.checkpoint import WORK_FOLDER, Checkpoint
 from weldlens.learn.devices import choose_device
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example
-from weldlens.learn.export import export
+from weldlens.learn.export import Deployed, publish
 from weldlens.learn.lesson import DetectorLesson, interleaved, outcomes_of
 from weldlens.learn.loop import Budget, History, fit
 from weldlens.learn.options import Options
 from weldlens.learn.sam.tuning import merge_lora
 from weldlens.synth.virtual import MOST_PIXELS, Library
 
-WORK_FOLDER = "weldlens-checkpoints"
 _LIBRARY_PIXELS_PER_S = 300_000
 """Of the whole budget: lifting and removing flaws then takes about 2 % of it."""
 _FIRST_SHARE = 0.4
@@ -139,8 +136,6 @@ def _calibrated(run: Run, network: nn.Module, validation: list[Example]) -> Mode
 def _write(
     run: Run, network: nn.Module, card: ModelCard, pool: Pool, record: dict[str, Any]
 ) -> ModelCard:
-    """Exported beside the checkpoints and moved into place, so a failure costs no earlier model."""
-    work = make_folder(run.folder / WORK_FOLDER)
     batch = run.design.sampler(pool, 0).batch(8)
     tile = batch.tiles[batch.flaw.sum(axis=(1, 2)).argmax(), 0]
     parameters = sum(p.numel() for p in network.parameters())
@@ -149,17 +144,7 @@ def _write(
     record |= {
         "parameters": parameters,
         "learnt_parameters": learnt * run.design.learns,
-        "export_error": export(network, card, tile, work / GRAPH_FILE),
         "settings": asdict(run.design.recipe),
-        "torch": str(torch.__version__),
     }
     card = card.model_copy(update={"training": card.training | record})
-    (work / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    # Without its card a folder is no model, so the old card goes first and the new one last.
-    for name in (CARD_FILE, WEIGHTS_FILE):
-        (run.folder / name).unlink(missing_ok=True)
-    for name in (WEIGHTS_FILE, GRAPH_FILE, CARD_FILE):
-        if (work / name).exists():
-            (work / name).replace(run.folder / name)
-    shutil.rmtree(work)
-    return card
+    return publish(Deployed(network), card, tile, run.folder)

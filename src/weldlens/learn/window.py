@@ -92,17 +92,26 @@ class WindowNetwork(nn.Module):
         self.dense = nn.Conv2d(inputs[-1], 64, (ROWS // 2 ** len(_BLOCKS), 1))
         self.scores = nn.Conv2d(64, 1 + classes, 1)
 
-    def forward(self, level: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, level: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return self.run(level, sliding=not self.training)
 
-    def run(self, level: torch.Tensor, *, sliding: bool) -> tuple[torch.Tensor, torch.Tensor]:
+    def run(self, level: torch.Tensor, *, sliding: bool) -> tuple[torch.Tensor, ...]:
+        """For each window: its flaw logit, its class logits, and its Grad-CAM down the gate."""
         layers, apart = zip(self.convs, self.norms, strict=True), 1
         for block in _BLOCKS:
             for _ in block:
                 conv, norm = next(layers)
                 kernel = conv.get_parameter("weight")
                 level = norm(functional.conv2d(level, kernel, None, 1, (1, 0), (1, apart))).relu()
+            last = level[..., :-apart] + level[..., apart:]
             level = functional.max_pool2d(level, 2, (2, 1 if sliding else 2), dilation=(1, apart))
             apart *= 2 if sliding else 1
-        scores = self.scores(self.dense(level).relu())
-        return scores[:, :1], scores[:, 1:]
+        hidden = self.dense(level).relu()
+        scores = self.scores(hidden)
+        return scores[:, :1], scores[:, 1:], self._gradcam(last, hidden)
+
+    def _gradcam(self, features: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
+        """The flaw logit's gradient, written out so that it exports. Pooling keeps its sum."""
+        at_hidden = (hidden > 0) * self.scores.weight[:1]
+        weights = functional.conv2d(at_hidden, self.dense.weight.sum(2, True).transpose(0, 1))
+        return (weights * features).sum(1, True).relu()

@@ -7,9 +7,9 @@ from weldlens.core.scan import Scan
 _PATCH = 16
 
 
-def film_noise(data: np.ndarray) -> float:
+def film_noise(data: np.ndarray, *, grid: int = 16) -> float:
     """A radiograph's grain: the median over patches, leaving out burnt-out and masked ones."""
-    rows, columns = (np.linspace(0, max(n - _PATCH, 0), 16).astype(int) for n in data.shape)
+    rows, columns = (np.linspace(0, max(n - _PATCH, 0), grid).astype(int) for n in data.shape)
     height, width = (min(side, _PATCH) for side in data.shape)
     windows = np.lib.stride_tricks.sliding_window_view(data, (height, width))
     patches = windows[rows[:, None], columns].reshape(-1, height, width).astype(np.float32)

@@ -18,7 +18,7 @@ from weldlens.core.indication import GEOMETRY
 from weldlens.core.scan import Axis, Scan
 from weldlens.reporting.display import display
 
-_PAPER, _INK = (22, 25, 29), (215, 220, 226)
+PAPER, INK = (22, 25, 29), (215, 220, 226)
 FLAW_COLOUR, GEOMETRY_COLOUR, GAP_COLOUR = (255, 96, 64), (90, 170, 255), (255, 200, 40)
 _LEFT, _TOP, _RIGHT, _BOTTOM = 72, 64, 24, 56
 _LONGEST, _SHORTEST, _ULTRASOUND = 2400, 900, (1000, 620)
@@ -37,7 +37,7 @@ class _Frame:
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font(size: int) -> ImageFont.FreeTypeFont:
     """matplotlib's DejaVu, found without importing it; Pillow's own font lacks µ and accents."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
@@ -54,7 +54,7 @@ def draw_overlay(scan: Scan, record: dict[str, Any]) -> Image.Image:
     frame = _Frame(scan.shape, _picture_size(scan))
     width, height = frame.size
     size = _LEFT + max(width, _SHORTEST) + _RIGHT, _TOP + height + _BOTTOM
-    picture = Image.new("RGB", size, _PAPER)
+    picture = Image.new("RGB", size, PAPER)
     picture.paste(Image.fromarray(display(scan, frame.size)), (_LEFT, _TOP))
     draw = ImageDraw.Draw(picture, "RGBA")
     for gap in record["uninspected"]:
@@ -63,8 +63,8 @@ def draw_overlay(scan: Scan, record: dict[str, Any]) -> Image.Image:
         _draw_indication(draw, frame, indication, captioned=len(record["indications"]) <= 25)
     _draw_axes(draw, frame, scan)
     title = " ".join(f"{Path(record['file']).name} · {scan.name} · {scan.modality}".split())
-    draw.text((_LEFT, 10), title.encode(errors="replace").decode(), _INK, _font(17))
-    draw.text((_LEFT, 36), _summary(record), _INK if record["assessed"] else GAP_COLOUR, _font(14))
+    draw.text((_LEFT, 10), title.encode(errors="replace").decode(), INK, font(17))
+    draw.text((_LEFT, 36), _summary(record), INK if record["assessed"] else GAP_COLOUR, font(14))
     return picture
 
 
@@ -96,25 +96,25 @@ def _draw_indication(
         points = frame.place([*indication["outline"], indication["outline"][0]])
         draw.line(points.ravel().tolist(), colour, 2 if min(x1 - x0, y1 - y0) > 16 else 1)
     text = " ".join(f"{indication['number']} {indication['class'] * captioned}".split())
-    left = min(x0 + 2, _LEFT + frame.size[0] - draw.textlength(text, _font(14)))
+    left = min(x0 + 2, _LEFT + frame.size[0] - draw.textlength(text, font(14)))
     top = y0 - 26 if y0 > _TOP + 26 else y1 + 8
-    draw.text((left, top), text, colour, _font(14), stroke_width=2, stroke_fill=_PAPER)
+    draw.text((left, top), text, colour, font(14), stroke_width=2, stroke_fill=PAPER)
 
 
 def _draw_axes(draw: ImageDraw.ImageDraw, frame: _Frame, scan: Scan) -> None:
     width, height = frame.size
-    font, bottom = _font(13), _TOP + height
+    small, bottom = font(13), _TOP + height
     for share, text in _ticks(scan.columns, scan.shape[1], width / 90):
         x = _LEFT + share * width
-        draw.line([x, bottom, x, bottom + 5], _INK)
-        draw.text((x, bottom + 8), text, _INK, font, anchor="ma")
+        draw.line([x, bottom, x, bottom + 5], INK)
+        draw.text((x, bottom + 8), text, INK, small, anchor="ma")
     for share, text in _ticks(scan.rows, scan.shape[0], height / 60):
         y = _TOP + share * height
-        draw.line([_LEFT - 5, y, _LEFT, y], _INK)
-        draw.text((_LEFT - 8, y), text, _INK, font, anchor="rm")
+        draw.line([_LEFT - 5, y, _LEFT, y], INK)
+        draw.text((_LEFT - 8, y), text, INK, small, anchor="rm")
     across = "position, mm" if scan.columns else "pixels (no scale is known)"
-    draw.text((_LEFT + width / 2, bottom + 30), across, _INK, font, anchor="ma")
-    draw.text((8, _TOP - 24), scan.rows.unit if scan.rows else "pixels", _INK, font)
+    draw.text((_LEFT + width / 2, bottom + 30), across, INK, small, anchor="ma")
+    draw.text((8, _TOP - 24), scan.rows.unit if scan.rows else "pixels", INK, small)
 
 
 def _ticks(axis: Axis | None, count: int, room: float) -> list[tuple[float, str]]:

@@ -59,3 +59,20 @@ def plot_learning_curves(curves: dict[str, Any], path: Path) -> None:
             axes.axvspan(curves["refit_from"], len(losses), color="0.92", label=label, zorder=0)
     loss_axes.legend()
     save(figure, path)
+
+
+def plot_confusion(scores: dict[str, Any], title: str, path: Path) -> None:
+    counts, names = np.array(scores["confusion"]), list(map(plain, scores["classes"]))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    side = min(3.2 + 0.55 * len(names), 20)
+    figure = Figure((side + 0.6, side), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="called", ylabel="labelled")
+    axes.set_title(f"{title}: macro-F1 {scores['macro_f1']:.3f}")
+    save(figure, path)

@@ -9,10 +9,10 @@ from torch import nn
 from torch.nn import functional
 
 from weldlens.core.errors import WeldlensError, reading
+from weldlens.learn.hub import weights_folder
 from weldlens.learn.sam.variants import Variant
 
 _PATCH = 16
-_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json"]
 
 
 def load_sam(variant: Variant, weights: str | Path | None, size: tuple[int, int]) -> Any:
@@ -26,7 +26,7 @@ def load_sam(variant: Variant, weights: str | Path | None, size: tuple[int, int]
         from weldlens.learn.sam.mobile import load_mobile_sam
 
         return _resize_prompts(load_mobile_sam(weights), size)
-    folder = _folder(str(weights or variant.weights))
+    folder = weights_folder(str(weights or variant.weights))
     kind: Any = transformers.Sam2Model if variant.family == "sam2" else transformers.SamModel
     # Fused attention in SAM 1 cannot be exported when one window covers the whole tile.
     attention = "sdpa" if variant.family == "sam2" else "eager"
@@ -41,27 +41,6 @@ def load_sam(variant: Variant, weights: str | Path | None, size: tuple[int, int]
         if report["missing_keys"]:
             raise WeldlensError(f"lacks {min(report['missing_keys'])}. Is it for this --arch?")
     return (_resize_sam2 if variant.family == "sam2" else _resize_sam)(model, size)
-
-
-def _folder(name: str) -> Path:
-    """A folder as it is, else the cached copy, and only then a download."""
-    if Path(name).is_dir():
-        return Path(name)
-    from huggingface_hub import snapshot_download
-
-    failure: Exception | None = None
-    for local in (True, False):
-        try:
-            folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=local))
-            if any(folder.glob("*.safetensors")):
-                return folder
-        except Exception as error:
-            failure = error
-    raise WeldlensError(
-        f'The weights "{name}" are not a folder and could not be downloaded '
-        f"({type(failure).__name__}). Give --weights a folder with config.json and "
-        "model.safetensors."
-    ) from failure
 
 
 def _resize_prompts(model: Any, size: tuple[int, int]) -> Any:

@@ -1,0 +1,73 @@
+"""A new model's card, as far as it is known before training, and what to say of it after."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+from weldlens.core.card import Lineage, ModelCard
+from weldlens.core.dataset import Sample
+from weldlens.core.scan import Scan
+from weldlens.detect.model import Model
+from weldlens.learn.options import Options
+from weldlens.physics.noise import film_noise
+from weldlens.physics.weld import weld_sign
+
+
+def new_card(
+    options: Options,
+    scans: list[Scan],
+    samples: list[Sample],
+    held: set[str],
+    teacher: Model | None = None,
+    **fields: Any,
+) -> ModelCard:
+    """`scans` stand for the training set; `samples` are all of it, and `held` its validation groups."""
+    inherited = teacher.card.lineage if teacher else Lineage()
+    sizes = [scan.columns.step if scan.columns else 0 for scan in scans]
+    # Paths say nothing on another machine, so the card names a teacher by its hash.
+    chosen = asdict(options) | {
+        "teacher": teacher and teacher.name,
+        "unlabelled": sum(not sample.group for sample in samples),
+        "weights": options.weights and Path(options.weights).name,
+    }
+    assert scans[0].modality is not None
+    return ModelCard(
+        arch=options.arch,
+        modality=scans[0].modality,
+        weld_sign=_common_weld_sign(scans),
+        pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
+        lineage=Lineage(
+            train_groups=sorted({sample.group for sample in samples if sample.group} - held),
+            validation_groups=sorted(held),
+            inherited_groups=sorted(inherited.groups.union(*(k.source_groups for k in samples))),
+            file_hashes=sorted(set(inherited.file_hashes).union(*(k.hashes for k in samples))),
+        ),
+        training={"scans": len(samples), "options": chosen},
+        **fields,
+    )
+
+
+def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:
+    if scans[0].modality != "rt":
+        return 0
+    some = scans[:: len(scans) // 25 + 1]
+    signs = Counter(weld_sign(scan.data, film_noise(scan.data)) for scan in some)
+    for sign in (1, -1):
+        if signs[sign] >= len(some) / 2 and signs[-sign] <= len(some) / 20:
+            return sign
+    return 0
+
+
+def caveats(card: ModelCard, teacher: Model | None = None) -> list[str]:
+    if card.validation is None:
+        return [
+            "No group with a flaw could be held out: the model is unvalidated, at threshold 0.5."
+        ]
+    notes = []
+    if card.never_validated and card.classes != ["flaw"]:
+        notes.append(f"Never validated, for want of groups: {', '.join(card.never_validated)}.")
+    held = {group.casefold() for group in card.lineage.validation_groups}
+    if teacher and held & teacher.card.lineage.groups:
+        notes.append("The teacher has seen the validation groups, so their figures may flatter.")
+    return notes

@@ -1,0 +1,1 @@
+"""Why a deployed model made a call. Nothing here needs torch."""

@@ -1,0 +1,140 @@
+"""Each call of any kind of model, in the one form that explainers take."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.indication import Indication
+from weldlens.core.scan import Scan
+from weldlens.detect.classifier import TileClassifier, Window
+from weldlens.detect.model import Model
+from weldlens.detect.preprocess import PREPROCESSING
+from weldlens.detect.segmenter import Segmenter
+from weldlens.detect.tiling import ALIGNMENT
+from weldlens.detect.window import COLUMNS, ROWS, WindowClassifier, pooled
+
+_CONTEXT_PX = 48
+
+
+@dataclass(frozen=True)
+class Case:
+    """One call, and the network's input that led to it."""
+
+    name: str
+    score: float
+    box: tuple[int, int, int, int]
+    """The part of the scan that `picture` shows; it may reach past the scan's edges."""
+    picture: np.ndarray
+    predict: Callable[[np.ndarray], np.ndarray]
+    """From a stack of such pictures to the call's probability in each."""
+    own_map: Callable[[], np.ndarray]
+    """What the graph itself outputs: a classifier's Grad-CAM, a segmenter's probability."""
+    focus: tuple[int, int, int, int] | None = None
+    """The indication's box, if the call is one."""
+
+
+def cases_of(model: Model, scan: Scan) -> Iterator[Case]:
+    """A scan that is one tile gives its class, even `sound`; any other gives its calls."""
+    scan = model.as_learnt(scan)
+    if isinstance(model, TileClassifier) and model.is_one_tile(scan):
+        whole = slice(0, scan.shape[0]), slice(0, scan.shape[1])
+        yield tile_case(model, model.input_of(scan, whole), whole)
+    elif isinstance(model, TileClassifier):
+        for found, windows in model.slide(scan):
+            if found.score >= model.threshold:
+                yield tile_case(
+                    model, model.input_of(scan, windows[0]), windows[0], found.name, found.box
+                )
+    else:
+        calls = [k for k in model.find(scan).indications if k.score >= model.threshold]
+        yield from cases_at(model, scan, sorted(calls, key=lambda k: k.box))
+
+
+def cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
+    """For indications that are already known, in a scan as the model learnt it."""
+    if isinstance(model, TileClassifier):
+        for found in calls:
+            window = model.window_at(scan, found)
+            name = found.name if found.name in model.classes else None
+            yield tile_case(model, model.input_of(scan, window), window, name, found.box)
+    elif isinstance(model, Segmenter):
+        source = PREPROCESSING[model.card.preprocessing](scan)
+        yield from (_segment_case(model, source.tile, found) for found in calls)
+    else:
+        assert isinstance(model, WindowClassifier) and model.card.gate
+        level = pooled(scan, model.card.gate)
+        yield from (_window_case(model, level, found) for found in calls)
+
+
+def tile_case(
+    model: TileClassifier,
+    picture: np.ndarray,
+    window: Window,
+    name: str | None = None,
+    focus: tuple[int, int, int, int] | None = None,
+) -> Case:
+    """Of the class `name`, or else of the likeliest."""
+    picture = picture.astype(np.float32)
+    (probabilities,), (maps,) = model.network(picture[None])
+    index = model.classes.index(name) if name else int(probabilities.argmax())
+    rows, columns = window
+    return Case(
+        model.classes[index],
+        float(probabilities[index]),
+        (columns.start, rows.start, columns.stop, rows.stop),
+        picture,
+        lambda pictures: model.probabilities(pictures)[:, index],
+        lambda: cv2.resize(maps[index], picture.shape[::-1]),
+        focus,
+    )
+
+
+def _segment_case(model: Segmenter, tile: Callable[..., np.ndarray], found: Indication) -> Case:
+    tiling = model.card.tiling
+    assert tiling is not None
+    largest, (x0, y0, x1, y1) = np.array([tiling.rows, tiling.columns]), found.box
+    # On the grid that the whole scan was read on, so that the network sees the flaw as it did.
+    low = (np.array([y0, x0]) - _CONTEXT_PX).clip(0) // ALIGNMENT * ALIGNMENT
+    size = -((np.array([y1, x1]) + _CONTEXT_PX - low) // -ALIGNMENT) * ALIGNMENT
+    if tiling.fixed or (size > largest).any():
+        ys, xs = np.nonzero(found.mask)
+        middle = np.array([y0 + ys[len(ys) // 2], x0 + xs[len(xs) // 2]])
+        size = largest if tiling.fixed else np.minimum(size, largest)
+        low = (middle - size // 2 + ALIGNMENT // 2).clip(0) // ALIGNMENT * ALIGNMENT
+    (top, left), (rows, columns) = low.tolist(), size.tolist()
+    picture = tile(top, left, rows, columns)
+    shift = np.array([[1.0, 0, x0 - left], [0, 1, y0 - top]])
+    inside = cv2.warpAffine(found.mask.astype(np.uint8), shift, (columns, rows)) > 0
+
+    def flaw(picture: np.ndarray) -> np.ndarray:
+        return model.network(picture[None])[0][0, 0]
+
+    def predict(pictures: np.ndarray) -> np.ndarray:
+        return np.array([flaw(k)[inside].mean() for k in pictures])
+
+    box = left, top, left + columns, top + rows
+    return Case(found.name, found.score, box, picture, predict, lambda: flaw(picture), found.box)
+
+
+def _window_case(model: WindowClassifier, level: np.ndarray, found: Indication) -> Case:
+    """Over every window of the call. A window's Grad-CAM is drawn at its centre column."""
+    gate, half, (x0, _, x1, _) = model.card.gate, COLUMNS // 2, found.box
+    assert gate is not None
+    picture = np.ascontiguousarray(level[:, x0 : x1 + COLUMNS - 1])
+
+    def predict(pictures: np.ndarray) -> np.ndarray:
+        return np.array([model.network(k[None])[0].mean() for k in pictures])
+
+    def gradcam() -> np.ndarray:
+        _, _, *maps = model.network(picture[None])
+        if not maps:
+            raise WeldlensError(
+                "This model's graph has no Grad-CAM output. Use --method lime, or train it again."
+            )
+        return np.pad(cv2.resize(maps[0][0, 0], (x1 - x0, ROWS)), ((0, 0), (half, half - 1)))
+
+    box = x0 - half, gate.start, x1 + half - 1, gate.start + ROWS * gate.pool
+    return Case(found.name, found.score, box, picture, predict, gradcam, found.box)

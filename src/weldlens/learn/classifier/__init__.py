@@ -1,0 +1,1 @@
+"""Tile classifiers: the networks of Adapt-WeldNet, their training, and the search among them."""

@@ -1,0 +1,92 @@
+"""What the training loop needs in order to teach a tile classifier."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from weldlens.assess.classification import classification_figures
+from weldlens.core.tiles import LabelledTile
+from weldlens.learn.classifier.networks import Classifier
+from weldlens.learn.classifier.views import Views
+from weldlens.learn.devices import has_bfloat16
+
+_SMOOTHING = 0.05
+"""Labels miss faint flaws. Smoothing also holds the logits' scale, so a temperature lasts."""
+_VALIDATION_BATCH = 32
+_LEAST_KEPT_VIEWS = 1536
+
+
+@dataclass
+class FeatureCache:
+    """Frozen layers' output, by network, transfer mode and view. Once full, it takes no more."""
+
+    free_bytes: float = 1.5e9
+    kept: dict[tuple[str, int], torch.Tensor] = field(default_factory=dict)
+
+
+@dataclass
+class TileLesson:
+    views: Views
+    validation: list[LabelledTile]
+    classes: list[str]
+    batch_size: int
+    steps_per_epoch: int
+    cache: FeatureCache
+    key: str
+    """Names the frozen layers."""
+    seed: int = 0
+    on_validation: Callable[[float], None] = lambda score: None
+
+    def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
+        model, views = cast(Classifier, network), self.views
+        # With layers frozen, the same views come round again, so that their features are reused.
+        kept = max(views.balanced_size // 2, _LEAST_KEPT_VIEWS) if len(model.frozen) else None
+        for step in itertools.count(first_step):
+            numbers = np.arange(self.batch_size) + step * self.batch_size
+            chosen = (numbers % kept if kept else numbers + (self.seed << 32)).tolist()
+            logits = self._logits(model, chosen, views.picture)
+            truth = torch.tensor([views.class_of(k) for k in chosen], device=logits.device)
+            yield functional.cross_entropy(logits, truth, label_smoothing=_SMOOTHING)
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        if not self.validation:
+            return {}
+        logits, truth = self.validation_logits(cast(Classifier, network))
+        f1 = classification_figures(logits.softmax(1).numpy(), truth.numpy(), self.classes)[
+            "macro_f1"
+        ]
+        self.on_validation(f1)
+        return {"loss": functional.cross_entropy(logits, truth).item(), "f1": f1}
+
+    @torch.no_grad()
+    def validation_logits(self, model: Classifier) -> tuple[torch.Tensor, torch.Tensor]:
+        numbers = torch.arange(len(self.validation)).split(_VALIDATION_BATCH)
+        parts = [
+            self._logits(model, (~part).tolist(), lambda k: self.validation[~k].input)
+            for part in numbers
+        ]
+        truth = torch.tensor([self.classes.index(tile.name) for tile in self.validation])
+        return torch.cat(parts).cpu().nan_to_num(), truth
+
+    def _logits(
+        self, model: Classifier, numbers: Sequence[int], picture: Callable[[int], np.ndarray]
+    ) -> torch.Tensor:
+        device, cache = model.head.weight.device, self.cache
+        features = {k: cache.kept[self.key, k] for k in numbers if (self.key, k) in cache.kept}
+        with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
+            if new := [k for k in numbers if k not in features]:
+                tiles = torch.from_numpy(np.stack([picture(k) for k in new], dtype=np.float32))
+                made = model.start(tiles[:, None].to(device))
+                made = made if len(model.learnt) else made.mean(dim=(2, 3), keepdim=True)
+                features |= dict(zip(new, made, strict=True))
+                if len(model.frozen) and cache.free_bytes >= made.nbytes:
+                    cache.free_bytes -= made.nbytes
+                    cache.kept |= {(self.key, k): features[k] for k in new}
+            batch = torch.stack([features[k] for k in numbers])
+            return model.finish(batch.contiguous(memory_format=torch.channels_last)).float()
