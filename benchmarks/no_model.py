@@ -10,7 +10,7 @@ import numpy as np
 from common import MODALITY, data, headline, report
 
 import weldlens
-from weldlens.api.inspect import inspect_scan
+from weldlens.api.examination import inspect_scan
 from weldlens.api.settings import load_detector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample

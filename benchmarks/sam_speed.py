@@ -9,7 +9,7 @@ import time
 
 from common import data, report
 
-from weldlens.api.inspect import inspect_scan
+from weldlens.api.examination import inspect_scan
 from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
 

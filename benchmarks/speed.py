@@ -14,7 +14,7 @@ import numpy as np
 import tifffile
 from common import RUNS, data, report
 
-from weldlens.api.inspect import inspect_scan
+from weldlens.api.examination import inspect_scan
 from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
 from weldlens.synth.radiograph import simulate_radiograph

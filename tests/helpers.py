@@ -59,3 +59,13 @@ def write_tiles(root, films, count):
                 flaws = {kind: [rng.integers(15, 49, 2)]} if kind else {}
                 path = root / name / f"RRT-{film}R_Img{number}_A80_S1_[{name}].png"
                 save_picture(path, film_with(rng, (64, 64), **flaws))
+
+
+def pdf_text(source):
+    import pypdfium2
+
+    return " ".join(
+        " ".join(
+            page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(source)
+        ).split()
+    )

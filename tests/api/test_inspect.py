@@ -89,7 +89,7 @@ def test_evidents_examples_inspect_with_no_options(public):
     assert 3 < flaw["depth_mm"] < 6
     assert flaw["length_mm"] is None
     assert flaw["box"][3] < 210
-    assert [gap["box"] for gap in tofd["uninspected"]] == [[50, 0, 51, 560]]
+    assert [gap["box"] for gap in tofd["uninspected"] if not gap["dead_zone"]] == [[50, 0, 51, 560]]
     (beam,) = [scan for scan in result["scans"] if "Plate_UT" in scan["file"]]
     (echo,) = [k for k in flaws_in(beam) if k["box"][1] < 140 < k["box"][3]]
     assert (echo["position_mm"], echo["length_mm"]) == pytest.approx((19, 7), abs=1.5)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from weldlens.api.inspect import inspect_scan
+from weldlens.api.examination import inspect_scan
 from weldlens.assess.matching import box_iou
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan

@@ -45,8 +45,8 @@ def test_bit_depth_gain_and_offset_make_no_difference():
     np.testing.assert_allclose(*windows, atol=1e-3)
 
 
-def dark_pixels(tile):
-    return (tile < -2).astype(np.float32), np.zeros((1, len(tile) // 8, tile.shape[1] // 8), "f")
+def dark_pixels(tiles):
+    return (tiles[None] < -2).astype(np.float32), 0 * tiles[None, :, ::8, ::8]
 
 
 def test_a_two_pixel_crack_across_many_seams_is_one_indication_of_its_own_size():

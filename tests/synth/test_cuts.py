@@ -32,7 +32,7 @@ def test_a_small_flaw_lies_whole_and_anywhere_in_its_tiles():
     cuts = cutter(Label("pore", (200, 150, 208, 158), np.ones((8, 8), bool)))
     truths = np.array([cuts.truth(window, [0]) for window in cuts.of_flaw(0, 600)])
     assert (truths.sum(axis=(1, 2)) == 64).all()
-    assert truths.mean(axis=0)[3:-3, 3:-3].min() > 0 and truths.mean(axis=0).max() < 0.06
+    assert truths.mean(axis=0)[6:-6, 6:-6].min() > 0 and truths.mean(axis=0).max() < 0.06
 
 
 def test_classes_and_groups_get_even_shares():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import weldlens
-from weldlens.api.inspect import inspect_scan
+from weldlens.api.examination import inspect_scan
 from weldlens.core.dataset import Sample
 from weldlens.core.masks import pixel_box
 from weldlens.detect.threshold import ThresholdDetector

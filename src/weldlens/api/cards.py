@@ -8,9 +8,9 @@ from typing import Any, Literal
 from weldlens.core.card import Lineage, ModelCard
 from weldlens.core.dataset import Sample
 from weldlens.core.scan import Scan
+from weldlens.detect.appearance import usual_appearance
 from weldlens.detect.model import Model
 from weldlens.learn.options import Options
-from weldlens.physics.noise import film_noise
 from weldlens.physics.weld import weld_sign
 
 
@@ -36,6 +36,7 @@ def new_card(
         arch=options.arch,
         modality=scans[0].modality,
         weld_sign=_common_weld_sign(scans),
+        appearance=usual_appearance(scans),
         pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
         lineage=Lineage(
             train_groups=sorted({sample.group for sample in samples if sample.group} - held),
@@ -52,7 +53,7 @@ def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:
     if scans[0].modality != "rt":
         return 0
     some = scans[:: len(scans) // 25 + 1]
-    signs = Counter(weld_sign(scan.data, film_noise(scan.data)) for scan in some)
+    signs = Counter(map(weld_sign, some))
     for sign in (1, -1):
         if signs[sign] >= len(some) / 2 and signs[-sign] <= len(some) / 20:
             return sign

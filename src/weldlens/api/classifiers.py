@@ -66,7 +66,7 @@ def tile_run(dataset: Dataset, options: Options, folder: Path, progress: Progres
     groups = {sample.group for sample in samples if sample.group.casefold() in held}
     card = new_card(options, some, samples, groups, classes=classes, tile=tile)
     if whole:
-        card = card.model_copy(update={"weld_sign": 0})  # A tile is too small to show it.
+        card = card.model_copy(update={"weld_sign": 0, "appearance": {}})  # Of whole scans.
     return TileRun(options, card, learnt, validation, tiles, make_folder(folder))
 
 

@@ -1,4 +1,4 @@
-"""`demo`: simulate one example of each modality and inspect them."""
+"""`demo`: simulate an example of each technique, inspect them, and write a report."""
 
 from pathlib import Path
 
@@ -6,30 +6,65 @@ import numpy as np
 
 from weldlens.api.inspect import inspect
 from weldlens.api.records import Record
+from weldlens.assess.acceptance.rules import example_names
 from weldlens.core.files import make_folder
 from weldlens.core.progress import Progress, silent
 from weldlens.formats.writers import write_diconde, write_nde
-from weldlens.synth.pulse_echo import PlanarFlaw, simulate_pulse_echo
+from weldlens.synth.pulse_echo import (
+    PlanarFlaw,
+    PulseEchoSetup,
+    simulate_pulse_echo,
+    simulate_sectorial,
+)
 from weldlens.synth.radiograph import simulate_radiograph
-from weldlens.synth.tofd import TofdFlaw, simulate_tofd
+from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
+
+_PROCEDURE = f"""\
+rules = {example_names()}
+
+[job]
+job = "Demonstration"
+weld = "Simulated plates"
+procedure = "Simulated"
+
+[weld]
+thickness_mm = 20
+"""
 
 
 def demo(out: str | Path, *, progress: Progress = silent) -> Record:
-    """Write the examples to `out`/examples and their results to `out`."""
-    return inspect(write_examples(Path(out) / "examples"), out=out, progress=progress)
+    """Write the examples to `out`/examples, and their results and report to `out`."""
+    examples = Path(out) / "examples"
+    return inspect(
+        write_examples(examples),
+        procedure=examples / "procedure.toml",
+        report=True,
+        out=out,
+        progress=progress,
+    )
 
 
 def write_examples(folder: Path) -> list[Path]:
-    paths = [make_folder(folder) / name for name in ("film.dcm", "tofd.nde", "pulse-echo.nde")]
+    names = ("film.dcm", "tofd.nde", "pulse-echo.nde", "sectorial.nde")
+    paths = [make_folder(folder) / name for name in names]
+    (folder / "procedure.toml").write_text(_PROCEDURE, encoding="utf-8")
     flaws = ["crack", "slag", "pore", "pore", "pore"]
     film, _ = simulate_radiograph(np.random.default_rng(4), flaws, contrast=(6, 10))
     write_diconde(film, paths[0])
     rng = np.random.default_rng(0)
     cracks = [
-        TofdFlaw(40, 25, depth_mm=11, height_mm=4),
-        TofdFlaw(130, 18, depth_mm=20, height_mm=5),
+        TofdFlaw(40, 25, depth_mm=9, height_mm=3),
+        TofdFlaw(130, 18, depth_mm=16, height_mm=4),
     ]
-    write_nde(simulate_tofd(rng, cracks)[0], paths[1])
+    write_nde(
+        simulate_tofd(rng, cracks, TofdSetup(thickness_mm=20, frequency_mhz=7.5))[0], paths[1]
+    )
     crack = PlanarFlaw(70, 22, height_mm=3, offset_mm=-2, tilt_deg=3, roughness_mm=0.05)
     write_nde(simulate_pulse_echo(rng, [crack])[0], paths[2])
+    fan = PulseEchoSetup(index_offset_mm=-40, frequency_mhz=5, beam_mm=2.2, noise_percent=1)
+    flaws_in_fan = [
+        fan.lack_of_fusion(30, 18, depth_mm=12, height_mm=3),
+        PlanarFlaw(130, 25, 2.5, offset_mm=-1),
+    ]
+    write_nde(simulate_sectorial(rng, flaws_in_fan, fan, range(40, 71, 2))[0], paths[3])
     return paths

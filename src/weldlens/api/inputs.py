@@ -10,6 +10,7 @@ from weldlens.formats.scans import is_scan_file
 RESULTS_FOLDER = "weldlens-results"
 OVERLAY_SUFFIX = ".overlay.jpg"
 EXPLANATION_SUFFIX = ".explanation.png"
+VIEWS_SUFFIX = ".views.jpg"
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -34,7 +35,7 @@ def list_inputs(paths: Paths) -> tuple[list[Path], list[Path]]:
         for file in files_under(path):
             folders = {part.lower() for part in file.parts[len(path.parts) : -1]}
             derived = folders & {"masks", RESULTS_FOLDER} or file.name.endswith(
-                (OVERLAY_SUFFIX, EXPLANATION_SUFFIX)
+                (OVERLAY_SUFFIX, EXPLANATION_SUFFIX, VIEWS_SUFFIX)
             )
             if not derived and is_scan_file(file):
                 scans.setdefault(file.resolve(), file)

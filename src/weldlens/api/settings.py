@@ -10,6 +10,7 @@ from weldlens.core.scan import MODALITIES, Axis, Modality, Scan, as_modality
 
 if TYPE_CHECKING:
     from weldlens.core.card import ModelCard
+    from weldlens.formats.procedure import Procedure
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Settings:
     pixel_size_mm: float | None = None
     thickness_mm: float | None = None
     card: "ModelCard | None" = None
+    procedure: "Procedure | None" = None
 
     @classmethod
     def of(
@@ -27,16 +29,17 @@ class Settings:
         pixel_size: float | None = None,
         thickness: float | None = None,
         card: "ModelCard | None" = None,
+        procedure: "Procedure | None" = None,
     ) -> "Settings":
         check_positive(pixel_size=pixel_size, thickness=thickness)
         chosen = None if modality is None else as_modality(modality)
         if card and chosen not in (None, card.modality):
             raise WeldlensError(f"--modality is {chosen}, but the model is for {card.modality}.")
-        return cls(card.modality if card else chosen, pixel_size, thickness, card)
+        return cls(card.modality if card else chosen, pixel_size, thickness, card, procedure)
 
     def apply(self, scan: Scan, path: Path) -> Scan:
-        """A file's own modality stands; an option's scale and thickness replace the file's."""
-        modality = scan.modality or self.modality
+        """A file's own modality stands. Options replace the procedure's values, and those the file's."""
+        modality, procedure = scan.modality or self.modality, self.procedure
         if modality is None:
             raise WeldlensError(
                 f"{path.name}: does not say how it was taken. "
@@ -46,12 +49,29 @@ class Settings:
             raise WeldlensError(
                 f"{path.name}: is a {modality} scan, but the model is for {self.card.modality}."
             )
-        scan = replace(scan, modality=modality, thickness_mm=self.thickness_mm or scan.thickness_mm)
+        thickness = (
+            self.thickness_mm or (procedure and procedure.weld.thickness_mm) or scan.thickness_mm
+        )
+        scan = replace(scan, modality=modality, thickness_mm=thickness)
         if modality != "rt" and scan.rows and scan.rows.unit == "mm":
             # A picture's resolution tag says nothing of time, or of where the probe was.
             scan = replace(scan, rows=None, columns=None, scale_source=None)
-        if self.pixel_size_mm and scan.scale_source != "encoder":
+        return self._with_scale(procedure.apply(scan) if procedure else scan)
+
+    def _with_scale(self, scan: Scan) -> Scan:
+        set_up = self.procedure.calibration if self.procedure else None
+        if scan.scale_source == "encoder":
+            return scan
+        if self.pixel_size_mm:
             return _scaled(scan, self.pixel_size_mm, "--pixel-size")
+        if set_up and set_up.pixel_size_mm:
+            return _scaled(scan, set_up.pixel_size_mm, "the procedure")
+        if set_up and set_up.iqi_pitch_mm and scan.modality == "rt":
+            from weldlens.physics.wires import find_wires
+
+            if len(wires := find_wires(scan)):
+                pitch_px = float(wires[-1] - wires[0]) / (len(wires) - 1)
+                return _scaled(scan, set_up.iqi_pitch_mm / pitch_px, "the IQI's wires")
         if scan.columns is None and self.card and self.card.pixel_size_mm:
             return _scaled(scan, self.card.pixel_size_mm, "the model's training scans")
         return scan

@@ -29,7 +29,7 @@ def classification_figures(
     }
     return {
         "accuracy": int(np.trace(confusion)) / len(truth),
-        "macro_f1": fmean(k["f1"] for k in per_class.values() if k["tiles"]),
+        "macro_f1": fmean(k["f1"] for k in per_class.values() if k["f1"] is not None),
         "calibration_error": calibration_error(probabilities, truth),
         "per_class": per_class,
         "classes": list(classes),

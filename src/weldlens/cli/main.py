@@ -29,6 +29,11 @@ def inspect(
     modality: o.Modality = None,
     pixel_size: o.PixelSize = None,
     thickness: o.Thickness = None,
+    procedure: o.Procedure = None,
+    rules: o.Rules = None,
+    report: Annotated[
+        bool, Option("--report", help="Also write a PDF, an HTML page and an xlsx file.")
+    ] = False,
     out: o.Results = None,
     as_json: o.Json = False,
 ) -> None:
@@ -249,6 +254,6 @@ def qualify(
 
 @app.command()
 def demo(out: o.Results = None, as_json: o.Json = False) -> None:
-    """Simulate one scan of each modality and inspect them."""
+    """Simulate example scans, inspect them, and write a report."""
     out = out or new_results_folder()
     run("demo", **locals())

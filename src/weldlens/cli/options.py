@@ -16,6 +16,14 @@ PixelSize = Annotated[
     float | None, Option(metavar="MM", help="Pixel size; for ultrasound, the step along the scan.")
 ]
 Thickness = Annotated[float | None, Option(metavar="MM", help="Wall thickness.")]
+Procedure = Annotated[Path | None, Option(metavar="FILE", help="The job, weld and setup, in TOML.")]
+Rules = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILE",
+        help="Acceptance rules in TOML, or an example's name; one for each modality.",
+    ),
+]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Results = Annotated[
     Path | None,

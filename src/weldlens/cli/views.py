@@ -1,6 +1,7 @@
 """Each command's result, as text for a person."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from weldlens.cli.console import Result, printable
+from weldlens.core.parts import parts_of
+from weldlens.reporting import wording
 
 _console = Console(markup=False, highlight=False, emoji=False)
 if not _console.is_terminal:
@@ -43,14 +46,17 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], digits: int = 3
 
 
 def inspect(result: Result) -> None:
-    for scan in result["scans"]:
-        _scan(scan)
-    scans = result["scans"]
-    found = sum(k["class"] != "geometry" for scan in scans for k in scan["indications"])
-    unassessed = sum(not scan["assessed"] for scan in scans)
+    scans = found = unassessed = 0
+    for _, beams in groupby(result["scans"], lambda scan: scan["file"]):
+        own = list(beams)
+        for part in parts_of(own):
+            _part(part)
+        scans += len(own)
+        found += sum(k["class"] != "geometry" for scan in own for k in scan["indications"])
+        unassessed += sum(not scan["assessed"] for scan in own)
     if scans:
         _line(
-            f"\nScans: {len(scans)}, not assessed: {unassessed}, indications proposed: {found}. "
+            f"\nScans: {scans}, not assessed: {unassessed}, indications proposed: {found}. "
             "An inspector gives the disposition."
         )
     if result["skipped"]:
@@ -61,39 +67,27 @@ def inspect(result: Result) -> None:
 demo = inspect
 
 
-def _scan(scan: Result) -> None:
-    found = scan["indications"]
-    state = "" if found else ": no indications" if scan["assessed"] else ""
-    _line(f"{scan['file']} / {scan['name']} ({scan['modality']}){state}", "bold")
-    for reason in scan["reasons"]:
+def _part(scans: list[Result]) -> None:
+    first, reasons = scans[0], wording.reasons(scans)
+    header, rows, remarks = wording.indication_table(scans)
+    name = f"{len(scans)} beams" if len(scans) > 1 else first["name"]
+    _line(
+        f"{first['file']} / {name} ({first['modality']}){': no indications' * (not rows and not reasons)}",
+        "bold",
+    )
+    for reason in reasons:
         _line(f"  NOT ASSESSED. {reason}", "yellow")
-    if wall := scan["calibration"].get("wall_mm"):
+    if wall := first["calibration"].get("wall_mm"):
         _line(f"  Measured wall: {wall:.1f} mm")
-    for gap in scan["uninspected"]:
-        place = f"columns {gap['box'][0]} to {gap['box'][2]}"
-        if gap["from_mm"] is not None:
-            place = f"{gap['from_mm']:.1f} to {gap['to_mm']:.1f} mm"
-        _line(f"  Not inspected: {place} ({gap['reason']})", "yellow")
-    if found:
-        scaled = scan["axes"]["columns"] is not None
-        unit = "mm" if scaled else "px"
-        _table(
-            ("#", "class", "score", f"at {unit}", f"length {unit}", "depth mm", "peak %", "note"),
-            (
-                (
-                    *(k["number"], k["class"], f"{k['score']:.2f}"),
-                    *(
-                        (k["position_mm"], k["length_mm"])
-                        if scaled
-                        else (k["box"][0], k["length_px"])
-                    ),
-                    *(k["depth_mm"], k["amplitude_percent"]),
-                    " ".join(filter(None, ("Saturated." * k["saturated"], k["note"]))) or None,
-                )
-                for k in found
-            ),
-            digits=1,
-        )
+    for gap in wording.gaps(scans):
+        _line(f"  Not inspected: {gap}", "yellow")
+    if proposal := first["proposal"]:
+        _line(f"  Proposed: {wording.proposal_text(proposal)}")
+    if rows:
+        _table(header, rows)
+    for row, remark in zip(rows, remarks, strict=True):
+        if remark:
+            _line(f"  {row[0]}: {remark}")
 
 
 def _classification(scores: Result) -> None:

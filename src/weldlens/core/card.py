@@ -84,6 +84,8 @@ class ModelCard(BaseModel, frozen=True):
     """Of a tile classifier, whose classes include `sound` if it was shown sound tiles."""
     outlining: Outlining = Outlining()
     threshold: float = Field(default=0.5, ge=0, le=1)
+    appearance: dict[str, tuple[float, float]] = {}
+    """The range of each measure of `detect.appearance` over the training scans."""
     never_validated: list[str] = []
     """Classes that no validation group holds."""
     validation: dict[str, Any] | None = None

@@ -14,6 +14,10 @@ GEOMETRY = "geometry"
 """The class of echoes from the part's own shape: listed, and never counted as flaws."""
 
 
+STEADY_SHARE = 0.5
+"""An echo that covers this share of a scan's columns runs along the weld."""
+
+
 def box_gap(a: Box, b: Box) -> float:
     """The clear distance between two boxes along the axis that parts them; negative if none does."""
     return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
@@ -35,11 +39,28 @@ class Indication:
     class_probability: float | None = None
     """Of `name`, where a classifier gave it."""
     position_mm: float | None = None
+    along_mm: tuple[float, float] | None = None
+    """Where it starts and ends along the weld."""
     length_px: float | None = None
     length_mm: float | None = None
+    width_mm: float | None = None
+    area_mm2: float | None = None
+    shape: str | None = None
+    """On a radiograph: `rounded` or `elongated`."""
     depth_mm: float | None = None
+    top_mm: float | None = None
+    height_mm: float | None = None
+    """From `top_mm` down, where its tips show."""
+    offset_mm: float | None = None
+    """From the weld's centreline."""
+    leg: int | None = None
+    path_mm: float | None = None
     amplitude_percent: float | None = None
+    amplitude_db: float | None = None
+    """Against the reference level."""
     saturated: bool = False
+    views: tuple["View", ...] = ()
+    """The other echoes of the same flaw."""
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -55,11 +76,21 @@ class Indication:
 
 
 @dataclass(frozen=True)
+class View:
+    scan: int
+    """Which of the file's scans, from 0."""
+    box: Box
+
+
+@dataclass(frozen=True)
 class Gap:
     """A part of a scan that was not inspected."""
 
     box: Box
     reason: str
+    dead_zone: bool = False
+    """A range of depths that the technique never sees, rather than a length of weld."""
+    depth_mm: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import Literal, TypeVar, cast, get_args
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import numpy as np
 
+from weldlens.core.bevel import Bevel
 from weldlens.core.errors import WeldlensError, check_choice
 
 Modality = Literal["rt", "tofd", "pulse-echo"]
 MODALITIES: tuple[str, ...] = get_args(Modality)
 MAX_SAMPLES = 1_000_000_000
+Result = TypeVar("Result")
 Number = TypeVar("Number", float, np.ndarray)
 
 
@@ -68,6 +71,19 @@ class Beam:
     rectified: bool | None = None
     crosses_weld: bool = False
     """The probe travels across the weld, so the scan says nothing of a flaw's length."""
+    exit_mm: float | None = None
+    """Where the beam enters the part, from the weld's centreline."""
+    towards: int = 1
+    """1 if it is aimed towards greater offsets, and −1 if towards lesser ones."""
+    diameter_mm: float | None = None
+    """Of the crystal, or of a phased array's active aperture."""
+    reference_percent: float | None = None
+    """The screen height of the reference reflector, at the gain of this scan."""
+    lateral_row: float | None = None
+    wall_row: float | None = None
+    """Where the user says that the TOFD landmarks are."""
+    drop_db: float = 6.0
+    """The fall in amplitude that ends a flaw's length."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,9 @@ class Scan:
     """Per column, the instrument's saturation flag."""
     missing: np.ndarray | None = None
     """Per sample, where the file held no number; such samples of `data` are filled in."""
+    bevel: Bevel | None = None
+    worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    """What `per_scan` functions have returned. A changed copy starts without it."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -105,6 +124,18 @@ class Scan:
     @property
     def valid_columns(self) -> np.ndarray:
         return np.ones(self.shape[1], bool) if self.valid is None else self.valid
+
+
+def per_scan(function: Callable[[Scan], Result]) -> Callable[[Scan], Result]:
+    """Detection, measurement and validity ask the same things of a scan in turn."""
+
+    @wraps(function)
+    def once(scan: Scan) -> Result:
+        if function not in scan.worked_out:
+            scan.worked_out[function] = function(scan)
+        return scan.worked_out[function]
+
+    return once
 
 
 @dataclass(frozen=True)

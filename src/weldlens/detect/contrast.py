@@ -14,7 +14,7 @@ from weldlens.core.indication import Findings, Gap, Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.regions import components, peaks, score_of
 from weldlens.detect.tiling import spans
-from weldlens.physics.noise import film_noise
+from weldlens.physics.noise import scan_noise
 from weldlens.physics.weld import Weld, find_weld
 
 # In robust standard deviations of each filter's own response within the weld.
@@ -33,7 +33,7 @@ _SPOT_HALO_PX = 60
 
 
 def find_radiographic(scan: Scan) -> Findings:
-    noise = film_noise(scan.data)
+    noise = scan_noise(scan)
     weld = find_weld(scan.data, noise)
     if weld is None:
         return Findings(

@@ -1,21 +1,29 @@
 """Threshold detectors for ultrasound: the envelope against noise."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from weldlens.core.indication import Findings, Indication, box_gap
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Scan, per_scan
 from weldlens.detect.regions import components, score_of
 from weldlens.physics.ascan import envelope, median_trace, pulse_samples, shift_columns
-from weldlens.physics.tofd import Echo, Landmarks, find_landmarks
+from weldlens.physics.tofd import (
+    LOWER_DEAD_CYCLES,
+    UPPER_DEAD_CYCLES,
+    Echo,
+    Landmarks,
+    find_landmarks,
+)
 
 # Thresholds are multiples of the median envelope; Rayleigh noise passes 4.5 once in a million.
 _TOFD_THRESHOLD = 4.5
 _PULSE_ECHO_THRESHOLD = 4.5
 _CANDIDATE_SHARE = 0.75
 _LATERAL_DELAY_CYCLES = 0.2
+_SWELL = 2.5
+"""A steady echo that grows by this factor, 8 dB, has a flaw in it."""
+_OWN_PEAK = 1.25
+"""A steady echo is one of its own if it rises by this factor from the valley beside it."""
 
 
 def find_tofd(scan: Scan) -> Findings:
@@ -28,15 +36,15 @@ def find_tofd(scan: Scan) -> Findings:
     lateral, wall = _held(marks.lateral, marks), marks.back_wall and _held(marks.back_wall, marks)
     top = lateral.row + lateral.lag
     bottom = np.full_like(top, len(rows) + period) if wall is None else wall.row + wall.lag
-    inside = (rows > top + 0.8 * period) & (rows < bottom - 1.3 * period) & valid
+    inside = (
+        (rows > top + UPPER_DEAD_CYCLES * period)
+        & (rows < bottom - LOWER_DEAD_CYCLES * period)
+        & valid
+    )
     if not inside.any():
         return Findings(unassessed="The lateral wave and the back wall leave no room between them.")
 
-    rest, leaks = marks.wave, np.zeros(scan.shape, np.float32)
-    for echo in filter(None, (lateral, wall)):
-        usual = _usual_echo(marks, echo, valid)
-        rest = rest - usual
-        leaks += 0.08 * np.abs(usual)
+    rest, leaks = diffracted(scan)
     level = cv2.blur(np.abs(rest).astype(np.float32), (3, 1))
     noise = max(float(np.median(level[inside])), 0.002 * float(np.abs(marks.wave).max()))
     ratio = level / np.hypot(noise, leaks) * inside / _TOFD_THRESHOLD
@@ -51,6 +59,19 @@ def find_tofd(scan: Scan) -> Findings:
     found += [k for k in delays if all(box_gap(k.box, call.box) > period / 2 for call in calls)]
     missing = "No back wall was found, so the wall's depth range is unknown."
     return Findings(found, missing if wall is None else None)
+
+
+@per_scan
+def diffracted(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
+    """The analytic signal less the lateral wave and back wall, and how much of those may be left."""
+    marks = find_landmarks(scan)
+    assert marks is not None
+    rest, leaks = marks.wave, np.zeros(scan.shape, np.float32)
+    for echo in filter(None, (marks.lateral, marks.back_wall)):
+        usual = _usual_echo(marks, _held(echo, marks), scan.valid_columns)
+        rest = rest - usual
+        leaks += 0.08 * np.abs(usual)
+    return rest, leaks
 
 
 def _held(echo: Echo, marks: Landmarks) -> Echo:
@@ -80,7 +101,9 @@ def _lateral_delay(marks: Landmarks, valid: np.ndarray) -> np.ndarray:
     delay = lateral.lag - _early_level(lateral.lag, valid)
     if marks.back_wall is not None:
         apart = lateral.lag - marks.back_wall.lag
-        delay = np.minimum(delay, apart - _early_level(apart, valid))
+        # A root flaw delays the back wall, and must not make the rest of the scan look late.
+        usual = np.maximum(_early_level(apart, valid), np.percentile(apart[valid], 30))
+        delay = np.minimum(delay, apart - usual)
     return cv2.blur((delay * valid / period / _LATERAL_DELAY_CYCLES)[None], (5, 1))
 
 
@@ -95,7 +118,7 @@ def find_pulse_echo(scan: Scan) -> Findings:
     """Echoes that stand above their own time's background, and those that run the whole length."""
     valid = scan.valid_columns
     level = envelope(scan)
-    pulse = pulse_samples(scan, level)
+    pulse = pulse_samples(scan)
     level = cv2.blur(level, (1, max(1, round(pulse / 3))))
     usual = np.median(level[:, valid], axis=1).astype(np.float32)
     # Grain noise is stronger in the weld than in the plate, so each time has its own level.
@@ -106,13 +129,31 @@ def find_pulse_echo(scan: Scan) -> Findings:
     noise = np.percentile(around, 35, axis=1)[:, None].clip(min=0.005 * level.max() or 1)
     # An echo of the weld's shape wanders in time, so its neighbours share its level.
     nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
-    limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, 3 * nearby)
+    limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, _SWELL * nearby)
     found = _regions(level / limit, "echo", join=(round(pulse), 3), min_area=pulse)
+    return Findings(found + _steady(usual / (_PULSE_ECHO_THRESHOLD * noise[:, 0]), scan.shape[1]))
 
-    steady = np.repeat(usual[:, None] / (_PULSE_ECHO_THRESHOLD * noise), scan.shape[1], axis=1)
-    note = "Runs along most of the scan: the part's own shape, or a long flaw."
-    found += [replace(k, note=note) for k in _regions(steady, "continuous", join=(round(pulse), 3))]
-    return Findings(found)
+
+def _steady(ratio: np.ndarray, columns: int) -> list[Indication]:
+    """One for each peak of the usual A-scan, so that a root echo cannot hide a flaw just before it."""
+    found, free = [], ratio > _CANDIDATE_SHARE
+    while free.any():
+        peak = int((ratio * free).argmax())
+        ends = []
+        for way in (-1, 1):
+            row = lowest = peak
+            while 0 <= row + way < len(ratio) and free[row + way]:
+                row += way
+                if ratio[row] <= ratio[lowest]:
+                    lowest = row
+                elif ratio[row] > _OWN_PEAK * ratio[lowest]:
+                    row = lowest
+                    break
+            ends.append(row)
+        free[ends[0] : ends[1] + 1] = False
+        mask = np.ones((ends[1] + 1 - ends[0], columns), bool)
+        found.append(Indication("continuous", score_of(float(ratio[peak])), 0, ends[0], mask))
+    return found
 
 
 def _regions(

@@ -10,7 +10,6 @@ from weldlens.core.card import ModelCard
 from weldlens.core.indication import Findings
 from weldlens.core.scan import Scan
 from weldlens.formats.arrays import invert
-from weldlens.physics.noise import film_noise
 from weldlens.physics.weld import weld_sign
 
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
@@ -33,6 +32,6 @@ class Model(ABC):
     def as_learnt(self, scan: Scan) -> Scan:
         """On a negative of what the network learnt from, every flaw would look like extra metal."""
         sign = self.card.weld_sign
-        if sign and weld_sign(scan.data, film_noise(scan.data)) == -sign:
+        if sign and weld_sign(scan) == -sign:
             return replace(scan, data=invert(scan.data, 8 * scan.data.itemsize))
         return scan

@@ -5,7 +5,7 @@ import numpy as np
 
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import zero_level
-from weldlens.physics.noise import echo_noise, film_noise
+from weldlens.physics.noise import film_noise, scan_noise
 
 _CELL = 16
 _BACKGROUND_SIGMA_PX = 48
@@ -23,10 +23,10 @@ class Normalised:
         self._zero = 0.0
         if scan.modality == "rt":
             self._background = _background(scan.data)
-            self.noise = film_noise(scan.data)
+            self.noise = scan_noise(scan)
         else:
             self._zero = zero_level(scan)
-            self.noise = echo_noise(scan, self._zero)
+            self.noise = scan_noise(scan)
 
     @property
     def shape(self) -> tuple[int, int]:

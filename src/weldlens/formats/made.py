@@ -84,7 +84,13 @@ def _write_png(scan: Scan, path: Path) -> None:
         amplitude = amplitude and AmplitudeScale(
             (amplitude.zero - float(low)) / step, amplitude.percent_per_count * step
         )
-    parts = {"rows": scan.rows, "columns": scan.columns, "beam": scan.beam, "amplitude": amplitude}
+    parts = {
+        "rows": scan.rows,
+        "columns": scan.columns,
+        "beam": scan.beam,
+        "amplitude": amplitude,
+        "bevel": scan.bevel,
+    }
     setup = {key: asdict(part) for key, part in parts.items() if part}
     plain = {key: getattr(scan, key) for key in ("modality", "scale_source", "thickness_mm")}
     gaps = {"no_data": np.flatnonzero(~scan.valid_columns).tolist()}

@@ -15,6 +15,7 @@ import numpy as np
 from weldlens.core.errors import WeldlensError
 from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan, check_size
 from weldlens.formats.arrays import make_scan
+from weldlens.formats.nde_parts import aperture_mm, bevel_of, reference_percent, thickness_mm
 
 Json = dict[str, Any]
 
@@ -28,6 +29,7 @@ class _Group:
     status: Json | None
     process: Json
     mapping: Json
+    software_gain_db: float = 0.0
 
 
 def read_nde(path: Path) -> Iterator[Scan]:
@@ -83,7 +85,12 @@ def _version_3(entry: Json, setup: Json) -> _Group | None:
     amplitude = ascan["amplitude"] | {"dataValue": scale}
     process = {"refractedAngle": ascan.get("refractedAngle")} | process
     return _Group(
-        _name(entry), amplitude, ascan.get("status"), process, mapping.get("discreteGrid", {})
+        _name(entry),
+        amplitude,
+        ascan.get("status"),
+        process,
+        mapping.get("discreteGrid", {}),
+        process.get("softwareProcess", {}).get("gain", 0),
     )
 
 
@@ -100,6 +107,7 @@ def _version_4(entry: Json, setup: Json) -> _Group | None:
                 datasets.get("AScanStatus"),
                 process,
                 mapping | mapping.get("discreteGrid", {}),
+                sum(k.get("gain", 0) for k in entry["processes"]),
             )
     return None
 
@@ -115,6 +123,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
     grid: Json = next(iter(group.mapping.get("dimensions", [])), {})
     first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
     valid, saturated = _status(file, group, amplitude.shape[:-1])
+    specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
     for index in np.ndindex(amplitude.shape[1:-1]):
         beam = _beam_entry(group, across, index)
         start_s = beam.get("ultrasoundOffset", time.get("offset", beam.get("ascanStart", 0)))
@@ -130,8 +139,9 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             rows=Axis(time["resolution"] * 1e6, start_s * 1e6, "µs"),
             columns=Axis(travel["resolution"] * 1e3, start_m * 1e3) if encoded else None,
             scale_source="encoder" if encoded else None,
-            thickness_mm=_thickness_mm(group, setup),
-            beam=_beam(group, beam, setup),
+            thickness_mm=thickness_mm(specimen),
+            bevel=bevel_of(specimen),
+            beam=_beam(group, beam, setup, _exit_m(beam, across, index)),
             amplitude=_amplitude_scale(group.amplitude["dataValue"]),
             valid=np.roll(valid[line], -(first or 0)),
             saturated=np.roll(saturated[line], -(first or 0)),
@@ -167,12 +177,37 @@ def _scan_name(
     return name
 
 
-def _beam(group: _Group, entry: Json, setup: Json) -> Beam:
+def _exit_m(beam: Json, across: list[Json], index: tuple[int, ...]) -> float | None:
+    """V is measured from the weld's centreline: a beam's own offset, and its line's."""
+    lines = [
+        axis.get("offset", 0) + number * axis["resolution"]
+        for axis, number in zip(across, index, strict=True)
+        if axis["axis"] == "VCoordinate" and ("offset" in axis or "vCoordinateOffset" in beam)
+    ]
+    return (
+        sum(lines) + beam.get("vCoordinateOffset", 0)
+        if lines or "vCoordinateOffset" in beam
+        else None
+    )
+
+
+def _beam(group: _Group, entry: Json, setup: Json, exit_m: float | None) -> Beam:
     pair = group.process.get("tofd", {})
     probes = pair or group.process.get("pulseEcho") or group.process.get("pitchCatch") or {}
     probe = _by_id(setup.get("probes", []), probes.get("probeId", probes.get("pulserProbeId")))
     hertz = next((v.get("centralFrequency") for v in probe.values() if _has_frequency(v)), None)
+    wedge = _by_id(setup.get("wedges", []), probe.get("wedgeAssociation", {}).get("wedgeId"))
+    # A beam of the dataset gives its skew on the part; a focal law only against its wedge.
+    on_part = entry if "vCoordinateOffset" in entry else wedge.get("positioning", {})
+    towards = {90: 1, 270: -1}.get(round(on_part.get("skewAngle", 0)) % 360)
+    aimed = not pair and (towards or entry.get("refractedAngle") == 0)
     return Beam(
+        exit_mm=exit_m * 1e3 if aimed and exit_m is not None else None,
+        towards=towards or 1,
+        diameter_mm=aperture_mm(probe, probes),
+        reference_percent=None
+        if pair
+        else reference_percent(group.process, group.software_gain_db),
         velocity_mm_us=entry["velocity"] / 1e3 if entry.get("velocity") else None,
         angle_deg=entry.get("refractedAngle"),
         separation_mm=pair["pcs"] * 1e3 if pair.get("pcs") else None,
@@ -185,12 +220,6 @@ def _beam(group: _Group, entry: Json, setup: Json) -> Beam:
 
 def _has_frequency(value: Any) -> bool:
     return isinstance(value, dict) and "centralFrequency" in value
-
-
-def _thickness_mm(group: _Group, setup: Json) -> float | None:
-    specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
-    shape = specimen.get("plateGeometry") or specimen.get("pipeGeometry") or {}
-    return shape["thickness"] * 1e3 if shape.get("thickness") else None
 
 
 def _amplitude_scale(value: Json) -> AmplitudeScale:

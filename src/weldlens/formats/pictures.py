@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
+from weldlens.core.bevel import Bevel
 from weldlens.core.scan import (
     MAX_SAMPLES,
     AmplitudeScale,
@@ -54,7 +55,13 @@ def read_picture(path: Path) -> Iterator[Scan]:
 
 
 def _setup(stored: dict[str, Any], columns: int) -> dict[str, Any]:
-    kinds = {"rows": Axis, "columns": Axis, "beam": Beam, "amplitude": AmplitudeScale}
+    kinds = {
+        "rows": Axis,
+        "columns": Axis,
+        "beam": Beam,
+        "amplitude": AmplitudeScale,
+        "bevel": Bevel,
+    }
     known = {key: kind(**stored[key]) for key, kind in kinds.items() if key in stored}
     if stored["no_data"]:
         known["valid"] = ~np.isin(np.arange(columns), stored["no_data"])

@@ -10,7 +10,8 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.uid import DigitalXRayImageStorageForPresentation, generate_uid
 
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Axis, Beam, Scan
+from weldlens.formats.nde_parts import specimen_of
 
 _AMPLITUDE = "/Public/Groups/0/Datasets/0-AScanAmplitude"
 
@@ -29,30 +30,35 @@ def write_diconde(scan: Scan, path: Path) -> None:
     file.save_as(path, enforce_file_format=True)
 
 
-def write_nde(scan: Scan, path: Path) -> None:
-    """A one-beam scan in the version 4 layout, with only the fields that weldlens reads."""
+def write_nde(scans: Scan | list[Scan], path: Path) -> None:
+    """One group of beams in the version 4 layout, with only the fields that weldlens reads."""
+    beams = [scans] if isinstance(scans, Scan) else scans
     with h5py.File(path, "w") as file:
-        file[_AMPLITUDE] = np.ascontiguousarray(scan.data.T[:, None])
-        file["Public/Setup"] = json.dumps(_setup(scan))
+        file[_AMPLITUDE] = np.stack([scan.data.T for scan in beams], axis=1)
+        file["Public/Setup"] = json.dumps(nde_setup(beams))
 
 
-def _setup(scan: Scan) -> dict[str, Any]:
+def nde_setup(beams: list[Scan]) -> dict[str, Any]:
+    scan = beams[0]
     assert scan.rows and scan.columns and scan.amplitude and scan.thickness_mm
     beam, scale = scan.beam, scan.amplitude
     process: dict[str, Any] = {
         "velocity": (beam.velocity_mm_us or 0) * 1e3,
         "rectification": "Full" if beam.rectified else "None",
-        "beams": [{"id": 0, "refractedAngle": beam.angle_deg}],
+        "referenceAmplitude": beam.reference_percent or 0,
     }
     process |= (
         {"tofd": {"pcs": beam.separation_mm / 1e3}} if beam.separation_mm else {"pulseEcho": {}}
     )
-    axes = [
-        ("UCoordinate", scan.shape[1], scan.columns.start / 1e3, scan.columns.step / 1e3),
-        ("VCoordinate", 1, 0, 0.001),
-        ("Ultrasound", scan.shape[0], scan.rows.start / 1e6, scan.rows.step / 1e6),
-    ]
-    keys = ("axis", "quantity", "offset", "resolution")
+
+    def axis(name: str, count: int, own: Axis, per_unit: float) -> dict[str, Any]:
+        return {
+            "axis": name,
+            "quantity": count,
+            "offset": own.start / per_unit,
+            "resolution": own.step / per_unit,
+        }
+
     ends = {"min": 0 if beam.rectified else -32767, "max": 32767}
     percent = {
         f"unit{k.title()}": (v - scale.zero) * scale.percent_per_count for k, v in ends.items()
@@ -61,14 +67,26 @@ def _setup(scan: Scan) -> dict[str, Any]:
         "dataClass": "AScanAmplitude",
         "path": _AMPLITUDE,
         "dataValue": ends | percent | {"unit": "Percent"},
-        "dimensions": [dict(zip(keys, axis, strict=True)) for axis in axes],
-    }
-    group = {"id": 0, "name": scan.name, "datasets": [dataset]}
-    return {
-        "version": "4.2.0",
-        "groups": [group | {"processes": [{"id": 0, "ultrasonicConventional": process}]}],
-        "specimens": [{"id": 0, "plateGeometry": {"thickness": scan.thickness_mm / 1e3}}],
-        "probes": [
-            {"id": 0, "conventionalRound": {"centralFrequency": (beam.frequency_mhz or 0) * 1e6}}
+        "dimensions": [
+            axis("UCoordinate", scan.shape[1], scan.columns, 1e3),
+            {"axis": "Beam", "beams": [_beam_entry(k.beam) for k in beams]},
+            axis("Ultrasound", scan.shape[0], scan.rows, 1e6),
         ],
     }
+    group = {"id": 0, "name": scan.name if len(beams) == 1 else "array", "datasets": [dataset]}
+    kind = "ultrasonicConventional" if len(beams) == 1 else "ultrasonicPhasedArray"
+    crystal = {
+        "centralFrequency": (beam.frequency_mhz or 0) * 1e6,
+        "diameter": (beam.diameter_mm or 0) / 1e3,
+    }
+    return {
+        "version": "4.2.0",
+        "groups": [group | {"processes": [{"id": 0, kind: process}]}],
+        "specimens": [specimen_of(scan.thickness_mm, scan.bevel)],
+        "probes": [{"id": 0, "conventionalRound": crystal}],
+    }
+
+
+def _beam_entry(beam: Beam) -> dict[str, Any]:
+    entry = {"refractedAngle": beam.angle_deg, "skewAngle": 180 - 90 * beam.towards}
+    return entry | ({} if beam.exit_mm is None else {"vCoordinateOffset": beam.exit_mm / 1e3})

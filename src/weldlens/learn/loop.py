@@ -62,7 +62,7 @@ class History:
     def stale(self) -> int:
         """How many validations have come since the best one."""
         ranks = [(row["f1"], -row["loss"]) for row in self.validations]
-        return ranks[::-1].index(max(ranks)) if ranks else 0
+        return len(ranks) - 1 - ranks.index(max(ranks)) if ranks else 0
 
 
 def fit(

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Scan, per_scan
 
 
+@per_scan
 def is_rectified(scan: Scan) -> bool:
     """As the file says; otherwise RF is told by swinging equally far to both sides."""
     if scan.beam.rectified is not None:
@@ -68,16 +69,21 @@ def shift_columns(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     return low + (high - low) * (rows - below).astype(np.float32)
 
 
+@per_scan
 def envelope(scan: Scan) -> np.ndarray:
     """Echo strength in counts, from RF or rectified data."""
     values = signal(scan)
     return np.abs(values if is_rectified(scan) else analytic(values)).astype(np.float32)
 
 
-def pulse_samples(scan: Scan, level: np.ndarray) -> float:
+@per_scan
+def pulse_samples(scan: Scan) -> float:
     """The length of an echo: three cycles of the probe, or else what the envelope shows."""
     if scan.beam.frequency_mhz and scan.rows:
-        return float(np.clip(3 / scan.beam.frequency_mhz / scan.rows.step, 3, max(3, len(level))))
+        return float(
+            np.clip(3 / scan.beam.frequency_mhz / scan.rows.step, 3, max(3, scan.shape[0]))
+        )
+    level = envelope(scan)
     some = level[:, :: level.shape[1] // 64 + 1]
     power = np.abs(np.fft.rfft(some - some.mean(axis=0), 2 * len(some), axis=0)) ** 2
     likeness = np.fft.irfft(power.mean(axis=1))[: len(some)]

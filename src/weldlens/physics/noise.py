@@ -2,9 +2,15 @@
 
 import numpy as np
 
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Scan, per_scan
+from weldlens.physics.ascan import zero_level
 
 _PATCH = 16
+
+
+@per_scan
+def scan_noise(scan: Scan) -> float:
+    return film_noise(scan.data) if scan.modality == "rt" else echo_noise(scan, zero_level(scan))
 
 
 def film_noise(data: np.ndarray, *, grid: int = 16) -> float:

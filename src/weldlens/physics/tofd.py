@@ -1,17 +1,21 @@
 """The two echoes that every TOFD scan has: the lateral wave and the back wall."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from weldlens.core.scan import Scan
+from weldlens.core.errors import WeldlensError
+from weldlens.core.scan import Scan, per_scan
 from weldlens.physics.ascan import analytic, median_trace, period_samples, shift_columns, signal
 from weldlens.physics.paths import tofd_depth_mm, tofd_time_us
 
 # A measured wall is looked for within this share of the nominal one.
 _WALL_TOLERANCE = 0.25
+UPPER_DEAD_CYCLES, LOWER_DEAD_CYCLES = 0.8, 1.3
+"""An echo is lost this long after the lateral wave, and this long before the back wall."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,30 @@ class Landmarks:
         return np.median(lags, axis=0)
 
 
-# Detection, measurement and the result all ask about the same scan in turn.
-@lru_cache(maxsize=1)
+@dataclass(frozen=True)
+class Calibration:
+    """What turns a TOFD scan's rows into depths. Time zero is the lateral wave."""
+
+    marks: Landmarks
+    separation_mm: float
+    mm_per_row: float
+    """How far sound travels in one sample."""
+    derived: str | None = None
+    """What was solved from the back wall and the known thickness, for want of a value."""
+
+    def depth_mm(self, row: float) -> float:
+        return tofd_depth_mm(
+            row - self.marks.lateral.row,
+            separation_mm=self.separation_mm,
+            velocity_mm_us=self.mm_per_row,
+        )
+
+    @property
+    def wall_mm(self) -> float | None:
+        return self.depth_mm(self.marks.back_wall.row) if self.marks.back_wall else None
+
+
+@per_scan
 def find_landmarks(scan: Scan) -> Landmarks | None:
     """None if no echo runs along the scan: there is no coupling, or it is not TOFD."""
     valid = scan.valid_columns
@@ -53,31 +79,51 @@ def find_landmarks(scan: Scan) -> Landmarks | None:
     period, wave = period_samples(rf[:, valid]), analytic(rf)
     profile = np.median(np.abs(wave[:, valid]), axis=1)
     rows = _echo_rows(profile, period)
+    if scan.beam.lateral_row is not None:
+        first = _near(profile, scan.beam.lateral_row, period)
+        rows = [first, *(row for row in rows if row > first)]
     if not rows:
         return None
     lateral = _follow(wave, rows[0], period, valid)
     wall = _back_wall_row(scan, profile, rows, period)
+    if scan.beam.wall_row is not None:
+        wall = _near(profile, scan.beam.wall_row, period)
+    if wall is not None and wall <= rows[0] + period:
+        wall = None
     return Landmarks(
         wave, period, lateral, None if wall is None else _follow(wave, wall, period, valid)
     )
 
 
-def calibrate(scan: Scan) -> Landmarks | None:
-    """The landmarks of a TOFD scan whose time axis and probes are known, so that they give depths."""
-    return (
-        find_landmarks(scan) if scan.modality == "tofd" and depth_mm(scan, 0) is not None else None
-    )
-
-
-def depth_mm(scan: Scan, rows_after_lateral: float) -> float | None:
-    beam = scan.beam
-    if not (scan.rows and beam.separation_mm and beam.velocity_mm_us):
+@per_scan
+def calibrate(scan: Scan) -> Calibration | None:
+    """Any two of probe separation, velocity with the time axis, and thickness give depths."""
+    beam, thickness = scan.beam, scan.thickness_mm
+    per_row = beam.velocity_mm_us * scan.rows.step if scan.rows and beam.velocity_mm_us else None
+    known = [beam.separation_mm, per_row, thickness]
+    if scan.modality != "tofd" or known.count(None) > 1 or not (marks := find_landmarks(scan)):
         return None
-    return tofd_depth_mm(
-        rows_after_lateral * scan.rows.step,
-        separation_mm=beam.separation_mm,
-        velocity_mm_us=beam.velocity_mm_us,
-    )
+    if beam.separation_mm and per_row:
+        return Calibration(marks, beam.separation_mm, per_row)
+    if not (marks.back_wall and thickness):
+        return None
+    rows = marks.back_wall.row - marks.lateral.row
+    if beam.separation_mm:
+        extra_mm = math.hypot(beam.separation_mm, 2 * thickness) - beam.separation_mm
+        return Calibration(marks, beam.separation_mm, extra_mm / rows, "velocity")
+    assert per_row
+    separation = (4 * thickness**2 - (per_row * rows) ** 2) / (2 * per_row * rows)
+    return Calibration(marks, separation, per_row, "probe separation") if separation > 0 else None
+
+
+def _near(profile: np.ndarray, row: float, period: float) -> int:
+    """The echo's peak within a cycle of where the user pointed."""
+    if not 0 <= row < len(profile):
+        raise WeldlensError(
+            f"The calibration names row {row:g}, but the scan has {len(profile)} rows."
+        )
+    first = max(round(row - period), 0)
+    return first + int(profile[first : round(row + period) + 1].argmax())
 
 
 def _echo_rows(profile: np.ndarray, period: float) -> list[int]:

@@ -10,9 +10,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from weldlens.core.scan import Scan, per_scan
+from weldlens.physics.centreline import Centreline
+from weldlens.physics.noise import scan_noise
+
 _THUMBNAIL_CELLS = 16_000
 _WIDEST_PX = 800
 _PLAINLY = 2.0
+_FAINTEST = 0.5
+"""The least height of a band, in units of noise."""
+_LONG_FILM = 4
 _STRIDE = 2
 """A path moves at most one cell across for this many along."""
 
@@ -36,6 +43,7 @@ class Weld:
 @dataclass(frozen=True)
 class _Path:
     merit: float
+    height: float
     sign: int
     width: float
     to_picture: np.ndarray
@@ -58,6 +66,7 @@ class _Thumbnail:
 
 def _thumbnail(data: np.ndarray, noise: float, count: int) -> _Thumbnail | None:
     cell = max(2, 2 * round(math.sqrt(data.size / count) / 2))
+    cell = min(cell, max(2, min(data.shape) // 32 * 2))
     if min(data.shape) < 12 * cell:
         return None
     down, across = (_inside_borders(view, cell, noise) for view in (data.T, data))
@@ -74,13 +83,38 @@ def _thumbnail(data: np.ndarray, noise: float, count: int) -> _Thumbnail | None:
     )
 
 
-def weld_sign(data: np.ndarray, noise: float) -> int:
-    """1 if the weld is plainly a bright band, −1 if plainly a dark one, and otherwise 0."""
-    if (small := _thumbnail(data, noise, _THUMBNAIL_CELLS // 5)) is None:
-        return 0
+@per_scan
+def centreline(scan: Scan) -> Centreline | None:
+    """A quick look, on a coarse thumbnail; None if no band runs along the film."""
+    if (small := _thumbnail(scan.data, scan_noise(scan), _THUMBNAIL_CELLS // 5)) is None:
+        return None
     free = np.ones(small.picture.shape, np.float32)
-    bright, dark = (_best_path(small.picture, (k,), small.widths, free).merit for k in (1, -1))
-    return int(bright > _PLAINLY * dark) - int(dark > _PLAINLY * bright)
+    bright, dark = (_best_path(small.picture, (k,), small.widths, free) for k in (1, -1))
+    path, other = sorted((bright, dark), key=lambda k: -k.merit)
+    rows = _smooth_rows(path)
+    points = (path.to_picture @ [np.arange(len(rows)), rows, np.ones(len(rows))]).T
+    inside = ((points > -0.5) & (points < np.array(free.shape[::-1]) - 0.5)).all(axis=1)
+    if inside.sum() < 2 or path.height < _FAINTEST:
+        return None
+    corner = [part.start + 0.5 for part in small.cells[::-1]]
+    points = (points[inside] + corner) * small.cell
+    # From left to right, or else from top to bottom.
+    run = points[-1] - points[0]
+    points = points[:: 1 if run[int(abs(run[1]) > 1.2 * abs(run[0]))] > 0 else -1]
+    sign = path.sign * (path.merit > _PLAINLY * other.merit)
+    return Centreline(points, path.width * small.cell, sign, small.pixels)
+
+
+def weld_sign(scan: Scan) -> int:
+    """1 if the weld is plainly a bright band, −1 if plainly a dark one, and otherwise 0."""
+    return line.sign if (line := centreline(scan)) else 0
+
+
+def _smooth_rows(path: _Path) -> np.ndarray:
+    sigma = path.width / _STRIDE / 2
+    pad = math.ceil(4 * sigma)
+    rows = np.pad(path.rows.astype(np.float32), pad, "reflect", reflect_type="odd")
+    return cv2.GaussianBlur(rows[None], (0, 0), sigma)[0, pad:-pad]
 
 
 def find_weld(data: np.ndarray, noise: float) -> Weld | None:
@@ -123,7 +157,15 @@ def _best_path(
 ) -> _Path:
     height, length = picture.shape
     paths = []
-    for angle in np.radians([0, 45, 90, 135]):
+    # A weld runs along a long film, whose turned canvas would be vast.
+    angles = (
+        [0]
+        if length > _LONG_FILM * height
+        else [90]
+        if height > _LONG_FILM * length
+        else [0, 45, 90, 135]
+    )
+    for angle in np.radians(angles):
         cos, sin = math.cos(angle), math.sin(angle)
         linear = np.array([[_STRIDE * cos, -sin], [_STRIDE * sin, cos]])
         along = math.ceil((abs(cos) * length + abs(sin) * height) / _STRIDE)
@@ -141,7 +183,11 @@ def _best_path(
             # The weaker part decides, and of two widths that span the bead the narrower fits.
             steady = np.sort(heights)[: 2 * len(heights) // 3 + 1]
             merit = np.sqrt(steady).sum() / width**0.15
-            paths.append(_Path(float(merit), sign, width, matrix, rows))
+            paths.append(
+                _Path(
+                    float(merit), float(steady[-1]) if len(steady) else 0, sign, width, matrix, rows
+                )
+            )
     return max(paths, key=lambda path: path.merit)
 
 
@@ -178,10 +224,7 @@ def _trace(ridges: np.ndarray) -> np.ndarray:
 
 def _bead(picture: np.ndarray, path: _Path) -> tuple[np.ndarray, np.ndarray, float, float]:
     """The bead's mask, the lead near it, and its width and contrast, from its usual profile."""
-    sigma = path.width / _STRIDE / 2
-    pad = math.ceil(4 * sigma)
-    rows = np.pad(path.rows.astype(np.float32), pad, "reflect", reflect_type="odd")
-    centre = cv2.GaussianBlur(rows[None], (0, 0), sigma)[0, pad:-pad]
+    centre = _smooth_rows(path)
     y, x = np.indices(picture.shape)
     along, across = np.tensordot(cv2.invertAffineTransform(path.to_picture), [x, y, 1 + 0 * x], 1)
     offsets = np.rint(across - np.interp(along, np.arange(len(centre)), centre)).astype(int)

@@ -58,7 +58,13 @@ def draw_overlay(scan: Scan, record: dict[str, Any]) -> Image.Image:
     picture.paste(Image.fromarray(display(scan, frame.size)), (_LEFT, _TOP))
     draw = ImageDraw.Draw(picture, "RGBA")
     for gap in record["uninspected"]:
-        draw.rectangle(frame.place(gap["box"]).ravel().tolist(), (*GAP_COLOUR, 110), GAP_COLOUR)
+        fill, edge = (
+            ((*GAP_COLOUR, 45), None) if gap["dead_zone"] else ((*GAP_COLOUR, 110), GAP_COLOUR)
+        )
+        draw.rectangle(frame.place(gap["box"]).ravel().tolist(), fill, edge)
+    for view in record["also_seen"]:
+        colour = GEOMETRY_COLOUR if view["class"] == GEOMETRY else FLAW_COLOUR
+        draw.rectangle(frame.place(view["box"]).ravel().tolist(), outline=(*colour, 130))
     for indication in record["indications"]:
         _draw_indication(draw, frame, indication, captioned=len(record["indications"]) <= 25)
     _draw_axes(draw, frame, scan)
@@ -81,6 +87,9 @@ def _summary(record: dict[str, Any]) -> str:
         return f"NOT ASSESSED. {' '.join(record['reasons'])}"
     count = sum(k["class"] != GEOMETRY for k in record["indications"])
     text = f"{count or 'No'} indication{'s' * (count != 1)} proposed, for an inspector's review."
+    text += " Thin boxes: echoes that are listed where they are strongest." * bool(
+        record["also_seen"]
+    )
     return text + " Yellow: not inspected." * bool(record["uninspected"])
 
 
@@ -104,11 +113,11 @@ def _draw_indication(
 def _draw_axes(draw: ImageDraw.ImageDraw, frame: _Frame, scan: Scan) -> None:
     width, height = frame.size
     small, bottom = font(13), _TOP + height
-    for share, text in _ticks(scan.columns, scan.shape[1], width / 90):
+    for share, text in ticks(scan.columns, scan.shape[1], width / 90):
         x = _LEFT + share * width
         draw.line([x, bottom, x, bottom + 5], INK)
         draw.text((x, bottom + 8), text, INK, small, anchor="ma")
-    for share, text in _ticks(scan.rows, scan.shape[0], height / 60):
+    for share, text in ticks(scan.rows, scan.shape[0], height / 60):
         y = _TOP + share * height
         draw.line([_LEFT - 5, y, _LEFT, y], INK)
         draw.text((_LEFT - 8, y), text, INK, small, anchor="rm")
@@ -117,7 +126,7 @@ def _draw_axes(draw: ImageDraw.ImageDraw, frame: _Frame, scan: Scan) -> None:
     draw.text((8, _TOP - 24), scan.rows.unit if scan.rows else "pixels", INK, small)
 
 
-def _ticks(axis: Axis | None, count: int, room: float) -> list[tuple[float, str]]:
+def ticks(axis: Axis | None, count: int, room: float) -> list[tuple[float, str]]:
     """Round values along an axis, each with its share of the way along."""
     axis = axis or Axis.of_pixels(1)
     low, high = axis.edge(0), axis.edge(count)

@@ -10,11 +10,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from weldlens.core.bevel import Bevel
 from weldlens.core.dataset import Label
 from weldlens.core.scan import Axis, Beam, Scan
 from weldlens.synth.echoes import PERCENT, Recorder, echo_label, to_counts, wander
 
 VELOCITY_MM_US = 3.24
+_MIRROR_PERCENT = 40.0
+_APERTURE_PER_RADIUS = 3.0
 _TIP_MM = 0.06
 """A tip returns as much as this height of a perfect mirror."""
 
@@ -48,8 +51,22 @@ class PulseEchoSetup:
     noise_percent: float = 1.5
     root_percent: float = 12.0
     cap_percent: float = 10.0
-    cap_width_mm: float = 16.0
     legs: float = 2.4
+    bevel_deg: float = 30.0
+
+    @property
+    def bevel(self) -> Bevel:
+        return Bevel.single_v(self.thickness_mm, self.bevel_deg, gap_mm=2, land_mm=2)
+
+    def lack_of_fusion(
+        self, position_mm: float, length_mm: float, depth_mm: float, height_mm: float
+    ) -> PlanarFlaw:
+        """On the fusion face nearer the probe, from `depth_mm` down."""
+        bottom = depth_mm + height_mm
+        offset = float(self.bevel.face_mm(bottom, -1, self.thickness_mm))
+        return PlanarFlaw(
+            position_mm, length_mm, height_mm, self.thickness_mm - bottom, offset, -self.bevel_deg
+        )
 
     @property
     def exit_mm(self) -> float:
@@ -72,18 +89,55 @@ def simulate_pulse_echo(
     flaws: Sequence[PlanarFlaw],
     setup: PulseEchoSetup = PulseEchoSetup(),
 ) -> tuple[Scan, list[Label]]:
-    """A rectified scan, with gain set so that a mirror 1 mm high reads 40 %."""
-    cosine = math.cos(math.radians(setup.angle_deg))
+    """A rectified scan, with gain set so that a mirror 1 mm high reads 40 %, the reference."""
+    (scan,), labels = simulate_sectorial(rng, flaws, setup, [setup.angle_deg])
+    return scan, labels[0]
+
+
+def simulate_sectorial(
+    rng: np.random.Generator,
+    flaws: Sequence[PlanarFlaw],
+    setup: PulseEchoSetup,
+    angles_deg: Sequence[float],
+) -> tuple[list[Scan], list[list[Label]]]:
+    """A scan and its labels for each angle of a fan from one exit point, all of the same weld."""
+    cosine = math.cos(math.radians(max(angles_deg)))
     time = Axis(1 / setup.frequency_mhz / 4, 0, "µs")
     samples = round(2 * setup.legs * setup.thickness_mm / cosine / VELOCITY_MM_US / time.step)
     recorder = Recorder(time, samples, setup.frequency_mhz, cycles=4)
+    # Each beam has grain of its own, and meets the same beads and flaws.
+    weld_seed, fan = rng.integers(1 << 62), replace(setup, index_offset_mm=setup.exit_mm)
+    beams = [
+        _beam(
+            rng,
+            np.random.default_rng(weld_seed),
+            recorder,
+            flaws,
+            replace(fan, angle_deg=float(angle)),
+        )
+        for angle in angles_deg
+    ]
+    return [scan for scan, _ in beams], [labels for _, labels in beams]
+
+
+def _beam(
+    grain: np.random.Generator,
+    rng: np.random.Generator,
+    recorder: Recorder,
+    flaws: Sequence[PlanarFlaw],
+    setup: PulseEchoSetup,
+) -> tuple[Scan, list[Label]]:
     position = np.arange(0, setup.length_mm, setup.step_mm)
     columns = len(position)
-    wave = setup.noise_percent * recorder.grain(rng, columns, setup.beam_mm / setup.step_mm)
+    wave = setup.noise_percent * recorder.grain(grain, columns, setup.beam_mm / setup.step_mm)
     # The far sides of the root bead and of the cap face the beam.
     for offset, depth, percent in (
         (1.5, setup.thickness_mm + 1, setup.root_percent),
-        (0.4 * setup.cap_width_mm, 2 * setup.thickness_mm + 1, setup.cap_percent),
+        (
+            0.4 * setup.bevel.cap(setup.thickness_mm)[0],
+            2 * setup.thickness_mm + 1,
+            setup.cap_percent,
+        ),
     ):
         distance, field = setup.ray(np.array(offset), np.array(depth))
         path = distance + 0.25 * wander(rng, columns, 25 / setup.step_mm)
@@ -91,7 +145,7 @@ def simulate_pulse_echo(
         wave += recorder.echo(2 * path / VELOCITY_MM_US, size)
     labels = []
     for flaw in flaws:
-        echo = 40 * _reflect(rng, recorder, setup, flaw, position)
+        echo = _MIRROR_PERCENT * _reflect(rng, recorder, setup, flaw, position)
         if echo.any():
             wave += echo
             top = setup.thickness_mm - flaw.ligament_mm - flaw.height_mm
@@ -104,9 +158,19 @@ def simulate_pulse_echo(
             name = "crack" if flaw.roughness_mm else "notch"
             labels.append(replace(echo_label(name, echo, 2 * setup.noise_percent), truth=sizes))
     beam = Beam(VELOCITY_MM_US, setup.angle_deg, None, setup.frequency_mhz, rectified=True)
+    beam = replace(
+        beam,
+        exit_mm=setup.exit_mm,
+        diameter_mm=_APERTURE_PER_RADIUS * setup.beam_mm,
+        reference_percent=_MIRROR_PERCENT,
+    )
     counts, columns_axis = to_counts(np.abs(wave)), Axis(setup.step_mm, 0)
-    scan = Scan(f"{setup.angle_deg:g}°", counts, "pulse-echo", time, columns_axis, "simulation")
-    return replace(scan, thickness_mm=setup.thickness_mm, beam=beam, amplitude=PERCENT), labels
+    scan = Scan(
+        f"{setup.angle_deg:g}°", counts, "pulse-echo", recorder.time, columns_axis, "simulation"
+    )
+    return replace(
+        scan, thickness_mm=setup.thickness_mm, beam=beam, amplitude=PERCENT, bevel=setup.bevel
+    ), labels
 
 
 def _reflect(

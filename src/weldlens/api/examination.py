@@ -1,0 +1,134 @@
+"""One file, from its scans to its records: detect, measure, explain geometry, merge, judge."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from weldlens.api.records import Record, indication_record, scan_record
+from weldlens.api.settings import Settings, load_detector
+from weldlens.assess.validity import Demands, Validity, check_validity
+from weldlens.core.errors import WeldlensError
+from weldlens.core.indication import Detector, Indication
+from weldlens.core.parts import parts_of
+from weldlens.core.scan import Scan
+from weldlens.detect.appearance import unlike
+from weldlens.detect.coverage import gaps, unusable
+from weldlens.detect.geometry import explain_geometry
+from weldlens.detect.measure import measure
+from weldlens.detect.measure.echo import is_steady
+from weldlens.detect.measure.tofd import join_tips
+from weldlens.detect.merge import Sighting, merge
+from weldlens.physics import tofd
+from weldlens.physics.section import Ray
+
+if TYPE_CHECKING:
+    from weldlens.assess.acceptance.rules import RuleSet
+
+
+@dataclass(frozen=True)
+class Examination:
+    detector: Detector
+    settings: Settings = field(default_factory=Settings)
+    rules: "dict[str, RuleSet]" = field(default_factory=dict)
+    """By modality."""
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        model: str | Path | None = None,
+        classifier: str | Path | None = None,
+        modality: str | None = None,
+        pixel_size: float | None = None,
+        thickness: float | None = None,
+        procedure: str | Path | None = None,
+        rules: str | Path | Sequence[str | Path] | None = None,
+    ) -> "Examination":
+        detector, card = load_detector(model, classifier)
+        written, beside = None, Path()
+        if procedure is not None:
+            from weldlens.formats.procedure import Procedure
+            from weldlens.formats.toml import read_toml
+
+            written = read_toml(Path(procedure), Procedure)
+            rules, beside = (rules, beside) if rules else (written.rules, Path(procedure).parent)
+        settings = Settings.of(
+            modality, pixel_size=pixel_size, thickness=thickness, card=card, procedure=written
+        )
+        names = [rules] if isinstance(rules, str | Path) else rules
+        return cls(detector, settings, rule_sets(names, beside) if names else {})
+
+    def records(self, scans: Iterable[Scan]) -> list[Record]:
+        """Of one file's scans, to which the settings have been applied. One is in memory at a time."""
+        records: list[Record] = []
+        kept: list[tuple[int, Indication]] = []
+        sightings, rays = [], {}
+        for number, scan in enumerate(scans):
+            self.rules_for(str(scan.modality))
+            calls, validity = self._look(scan)
+            records.append(scan_record(scan, validity))
+            if ray := Ray.of(scan):
+                rays[number] = ray
+            for found in calls:
+                if ray and found.path_mm is not None:
+                    sightings.append(Sighting(number, ray, found, is_steady(scan, found)))
+                else:
+                    kept.append((number, found))
+        for number, found in sorted(kept + merge(sightings, rays), key=lambda pair: pair[1].box):
+            own = records[number]["indications"]
+            own.append(indication_record(found, len(own) + 1))
+            for view in found.views:
+                listed = {"scan": number, "number": len(own), "class": found.name}
+                records[view.scan]["also_seen"].append(listed | {"box": list(view.box)})
+        self.judge(records)
+        return records
+
+    def judge(self, records: list[Record]) -> None:
+        for part in parts_of(records):
+            if rules := self.rules_for(part[0]["modality"]):
+                from weldlens.assess.acceptance.proposals import propose
+
+                propose(part, rules)
+
+    def rules_for(self, modality: str) -> "RuleSet | None":
+        if self.rules and modality not in self.rules:
+            raise WeldlensError(
+                f"is a {modality} scan, but the rules are for {' and '.join(self.rules)}."
+            )
+        return self.rules.get(modality)
+
+    def _look(self, scan: Scan) -> tuple[list[Indication], Validity]:
+        if reason := unusable(scan):
+            return [], Validity(reasons=[reason], gaps=gaps(scan))
+        findings, card, procedure = (
+            self.detector.find(scan),
+            self.settings.card,
+            self.settings.procedure,
+        )
+        demands = (
+            Demands(**procedure.validity.model_dump(exclude_none=True)) if procedure else Demands()
+        )
+        validity = check_validity(scan, gaps(scan) + findings.gaps, demands)
+        whole = card and not (card.tile and max(scan.shape) <= 2 * max(card.tile.shape))
+        doubts = [findings.unassessed, unlike(scan, card.appearance) if card and whole else None]
+        validity.reasons[:0] = filter(None, doubts)
+        calls = [k for k in findings.indications if k.score >= self.detector.threshold]
+        if (calibration := tofd.calibrate(scan)) and (wall := calibration.marks.back_wall):
+            calls = join_tips(calls, 0.6 * (wall.row - calibration.marks.lateral.row))
+        return explain_geometry(scan, measure(scan, calls)), validity
+
+
+def inspect_scan(scan: Scan, detector: Detector) -> Record:
+    """The record of a scan that is already in memory."""
+    return Examination(detector).records([scan])[0]
+
+
+def rule_sets(names: Sequence[str | Path], beside: Path = Path()) -> "dict[str, RuleSet]":
+    from weldlens.assess.acceptance.rules import load_rules
+
+    loaded = [load_rules(name, beside) for name in names]
+    by_modality: dict[str, RuleSet] = {rules.modality: rules for rules in loaded}
+    if len(by_modality) < len(loaded):
+        raise WeldlensError("Two of the rule sets are for the same modality. Give one for each.")
+    return by_modality

@@ -1,0 +1,1 @@
+"""Acceptance rules, and the dispositions that they propose."""

@@ -1,0 +1,64 @@
+"""A butt weld's cross-section. Offsets are from the centreline, and depths from the scanned surface."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+_OVERLAP_MM = 1.5
+"""How far a bead of unstated width is taken to reach past each edge of the groove."""
+
+
+@dataclass(frozen=True)
+class Bevel:
+    layers: tuple[tuple[float, float], ...]
+    """From the root up: each layer's height in mm and its angle from the vertical, which is
+    negative where the groove narrows upwards. The last reaches the surface."""
+    half_gap_mm: float
+    """At the narrowest."""
+    cap_width_mm: float | None = None
+    cap_height_mm: float = 2.0
+    root_width_mm: float | None = None
+    root_height_mm: float = 1.5
+    haz_mm: float = 3.0
+    straight_side: int = 0
+    """−1 or 1 for the square side of a single-bevel weld."""
+
+    @classmethod
+    def single_v(
+        cls, thickness_mm: float, angle_deg: float, *, gap_mm: float, land_mm: float
+    ) -> "Bevel":
+        return cls(((land_mm, 0.0), (thickness_mm - land_mm, angle_deg)), gap_mm / 2)
+
+    def corners(self, side: int, thickness_mm: float) -> tuple[np.ndarray, np.ndarray]:
+        """The offsets and depths of one fusion face's corners, from the surface down."""
+        heights, angles = np.array(
+            [k for k in self.layers if k[0] > 0] or [(thickness_mm, 0)], float
+        ).T
+        levels = np.r_[0, np.minimum(np.cumsum(heights), thickness_mm)[:-1], thickness_mm]
+        slopes = np.tan(np.radians(angles)) * (side != self.straight_side)
+        widths = np.r_[0, np.cumsum(np.diff(levels) * slopes)]
+        return side * (widths - widths.min() + self.half_gap_mm)[::-1], thickness_mm - levels[::-1]
+
+    def face_mm(self, depth_mm: np.ndarray | float, side: int, thickness_mm: float) -> np.ndarray:
+        offsets, depths = self.corners(side, thickness_mm)
+        return np.asarray(np.interp(depth_mm, depths, offsets))
+
+    def cap(self, thickness_mm: float) -> tuple[float, float, float]:
+        """Its width, its height and the offset of its middle."""
+        return self._bead(0, self.cap_width_mm, self.cap_height_mm, thickness_mm)
+
+    def root(self, thickness_mm: float) -> tuple[float, float, float]:
+        return self._bead(thickness_mm, self.root_width_mm, self.root_height_mm, thickness_mm)
+
+    def _bead(
+        self, depth: float, width: float | None, height: float, thickness: float
+    ) -> tuple[float, float, float]:
+        left, right = (float(self.face_mm(depth, side, thickness)) for side in (-1, 1))
+        return width or right - left + 2 * _OVERLAP_MM, height, (left + right) / 2
+
+
+def bead_arc(width: float, height: float, middle: float) -> tuple[np.ndarray, np.ndarray]:
+    """Offsets across a bead, and how far it stands proud at each."""
+    across = np.sin(np.linspace(-math.pi / 2, math.pi / 2, 25))
+    return middle + across * width / 2, height * (1 - across**2)

@@ -1,0 +1,168 @@
+"""One indication for each flaw, however many beams, legs and tips showed it."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from weldlens.core.indication import GEOMETRY, Indication, View
+from weldlens.physics.section import Ray
+
+_NEXT_BEAMS = 2
+_SURE = 0.57
+"""The score of an echo 2.5 dB over its threshold."""
+_VALLEY = 0.7
+"""Two peaks across the beams are two reflectors if the echo between falls below this share."""
+_SAME_OFFSET_MM = 5.0
+_TALLEST_SHARE = 0.5
+"""Of the wall: echoes further apart in depth are of different flaws."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A measured indication of one beam."""
+
+    scan: int
+    ray: Ray
+    found: Indication
+    steady: bool
+
+    @property
+    def strength(self) -> float:
+        return self.found.amplitude_percent or self.found.score
+
+    @property
+    def path(self) -> float:
+        assert self.found.path_mm is not None
+        return self.found.path_mm
+
+
+def merge(sightings: list[Sighting], rays: dict[int, Ray]) -> list[tuple[int, Indication]]:
+    """Each flaw in the scan that shows it best, with the others as its views. `rays` are by scan."""
+    flaws: list[list[list[Sighting]]] = []
+    placed: dict[int, list[list[list[Sighting]]]] = defaultdict(list)
+    for reflector in _reflectors(sightings):
+        stretches = _stretches(reflector[0])
+        nearby = (flaw for stretch in stretches for flaw in placed[stretch])
+        flaw = next((k for k in nearby if _one_flaw(k[0][0], reflector[0])), None)
+        if flaw is None:
+            flaws.append(flaw := [])
+            for stretch in stretches:
+                placed[stretch].append(flaw)
+        flaw.append(reflector)
+    return [_joined(flaw) for flaw in flaws if not _is_noise(flaw, rays)]
+
+
+def _is_noise(flaw: list[list[Sighting]], rays: dict[int, Ray]) -> bool:
+    """Of many beams one passes its threshold by chance. A reflector shows in those that overlap it too."""
+    one, *others = (k for reflector in flaw for k in reflector)
+    beside = [rays.get(one.scan + way) for way in (-1, 1)]
+    reach = float(one.ray.half_width_mm(one.path))
+    overlapped = any(k and _apart_mm(k, one.ray, one.path) < reach for k in beside)
+    return overlapped and not others and one.found.score < _SURE
+
+
+def _stretches(sighting: Sighting) -> range:
+    """So that a sighting is compared only with those near it along the weld."""
+    start, stop = sighting.found.along_mm or (0, 0)
+    return range(math.floor(start / 50), math.floor(stop / 50) + 1)
+
+
+def _reflectors(sightings: list[Sighting]) -> list[list[Sighting]]:
+    """Follow each echo from beam to beam, down from its peak. Each list starts with that peak."""
+    reflectors: list[list[Sighting]] = []
+    placed: dict[tuple[int, int], list[Sighting]] = defaultdict(list)
+    home: dict[int, list[Sighting]] = {}
+    for one in sorted(sightings, key=lambda k: -k.strength):
+        beams = range(one.scan - _NEXT_BEAMS, one.scan + _NEXT_BEAMS + 1)
+        nearby = (k for beam in beams for stretch in _stretches(one) for k in placed[beam, stretch])
+        met = {id(home[id(k)]): home[id(k)] for k in nearby if _same_echo(k, one)}
+        own, *others = sorted(met.values(), key=lambda k: -k[0].strength) or [[]]
+        if not own:
+            reflectors.append(own)
+        joining = [one]
+        for other in others:
+            if (
+                one.strength > _VALLEY * other[0].strength
+                and other[0].found.name == own[0].found.name
+            ):
+                joining += other
+                other.clear()
+        own += joining
+        home |= dict.fromkeys(map(id, joining), own)
+        for stretch in _stretches(one):
+            placed[one.scan, stretch].append(one)
+    return [reflector for reflector in reflectors if reflector]
+
+
+def _same_echo(first: Sighting, second: Sighting) -> bool:
+    a, b = first.ray, second.ray
+    if first.scan == second.scan or first.steady != second.steady or a.towards != b.towards:
+        return False
+    moved = abs((a.exit_mm or 0) - (b.exit_mm or 0))
+    if _apart_mm(a, b, first.path) > 3 * float(a.half_width_mm(first.path)):
+        return False
+    return (
+        abs(first.path - second.path) <= 1.5 * a.wavelength_mm + moved
+        and _shared(first, second) > 0.3
+    )
+
+
+def _apart_mm(a: Ray, b: Ray, path_mm: float) -> float:
+    """How far apart two beams' axes are, at most."""
+    turned = math.radians(abs(a.towards * a.angle_deg - b.towards * b.angle_deg))
+    return abs((a.exit_mm or 0) - (b.exit_mm or 0)) + turned * path_mm
+
+
+def _shared(first: Sighting, second: Sighting) -> float:
+    """Their overlap along the scan, as a share of the shorter."""
+    (a, b), (c, d) = (k.found.along_mm or k.found.box[::2] for k in (first, second))
+    return (min(b, d) - max(a, c)) / (min(b - a, d - c) or 1)
+
+
+def _one_flaw(first: Sighting, second: Sighting) -> bool:
+    a, b, wall = first.found, second.found, first.ray.thickness_mm
+    if (
+        GEOMETRY in (a.name, b.name)
+        or first.steady != second.steady
+        or _shared(first, second) < 0.6
+    ):
+        return False
+    assert a.depth_mm is not None and b.depth_mm is not None
+    if a.offset_mm is None or b.offset_mm is None:
+        across = math.sin(math.radians(first.ray.angle_deg)) * (first.path - second.path)
+        across = across if first.scan == second.scan else math.inf
+    else:
+        across = a.offset_mm - b.offset_mm
+    down = abs(a.depth_mm - b.depth_mm)
+    # A flaw on a fusion face leans.
+    return abs(across) <= _SAME_OFFSET_MM + 0.6 * down and down <= _TALLEST_SHARE * (wall or 20)
+
+
+def _joined(flaw: list[list[Sighting]]) -> tuple[int, Indication]:
+    best, *others = (k for reflector in flaw for k in reflector)
+    found = replace(
+        best.found,
+        score=max(k.found.score for k in [best, *others]),
+        views=tuple(View(k.scan, k.found.box) for k in others),
+    )
+    # Each beam measures to a drop from its own peak; only those near the flaw's peak count.
+    ends = [
+        k.found.along_mm
+        for k in [best, *others]
+        if k.found.along_mm and k.strength >= 0.7 * best.strength
+    ]
+    if len(ends) > 1:
+        start, stop = min(k[0] for k in ends), max(k[1] for k in ends)
+        found = replace(found, position_mm=start, along_mm=(start, stop), length_mm=stop - start)
+    depths = [_tip_depth(best, reflector[0]) for reflector in flaw]
+    if max(depths) - min(depths) > best.ray.wavelength_mm:
+        found = replace(found, top_mm=min(depths), height_mm=max(depths) - min(depths))
+    return best.scan, found
+
+
+def _tip_depth(best: Sighting, tip: Sighting) -> float:
+    """A tip seen by the same beam is off its axis: straight above or below, for an upright flaw."""
+    if tip.scan != best.scan:
+        return tip.ray.depth(tip.path)[0]
+    cosine = max(math.cos(math.radians(best.ray.angle_deg)), 0.3)
+    return best.ray.depth(best.path + (tip.path - best.path) / cosine**2)[0]

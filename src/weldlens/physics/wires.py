@@ -1,0 +1,57 @@
+"""The wires of an image quality indicator: faint, straight, evenly spaced lines across the weld."""
+
+import cv2
+import numpy as np
+
+from weldlens.core.scan import Scan, per_scan
+from weldlens.physics.weld import centreline
+
+_ROWS = 48
+_MOST_LEAN = 0.25
+_THRESHOLD = 3.5
+"""In standard deviations, on each side of the centreline."""
+_PITCH_TOLERANCE = 0.12
+_WIDEST_PX = 15
+
+
+@per_scan
+def find_wires(scan: Scan) -> np.ndarray:
+    """Where each wire of the longest evenly spaced run crosses the weld, in pixels along it."""
+    line = centreline(scan)
+    if line is None or line.distances[-1] - line.distances[0] < 8 * _WIDEST_PX:
+        return np.empty(0)
+    along = np.arange(line.distances[0], line.distances[-1])
+    across = np.linspace(-0.7, 0.7, _ROWS) * line.width_px
+    strip, on_film = line.sample(scan.data, along, across)
+    values = strip * np.float32(line.sign or 1)
+    rise = (cv2.blur(values, (3, 1)) - cv2.blur(values, (2 * _WIDEST_PX + 1, 1))) * on_film
+    # Clipped, so that a letter's strokes count for no more than a wire.
+    limit = 2.5 * float(np.median(np.abs(rise[:, ::3]))) or 1.0
+    reach = int(_MOST_LEAN * across[-1])
+    rise = np.pad(rise.clip(-limit, limit), ((0, 0), (reach, reach)))
+    windows = np.lib.stride_tricks.sliding_window_view(rise, len(along), axis=1)
+    best = np.zeros(len(along), np.float32)
+    for lean in range(-reach, reach + 1, max(3, reach // 16)):
+        sheared = windows[np.arange(_ROWS), reach + np.rint(lean * across / across[-1]).astype(int)]
+        halves = sheared.reshape(2, _ROWS // 2, -1).sum(axis=1)
+        np.maximum(best, halves.min(axis=0), out=best)
+    spread = float(rise.std()) * np.sqrt(_ROWS / 2)
+    highest = cv2.dilate(best[None], np.ones((1, 2 * _WIDEST_PX + 1), np.uint8))[0]
+    peaks = np.flatnonzero((best >= highest) & (best > _THRESHOLD * spread))
+    peaks = peaks[np.diff(peaks, prepend=-np.inf) > _WIDEST_PX]
+    return along[_even_run(peaks, line.width_px)]
+
+
+def _even_run(places: np.ndarray, widest_pitch: float) -> list[int]:
+    """Three at least, since any two lines are evenly spaced."""
+    best: list[int] = []
+    for index, first in enumerate(places):
+        for second in places[index + 1 : index + 4]:
+            run = [int(first), int(second)]
+            while (pitch := (run[-1] - run[0]) / (len(run) - 1)) < 1.5 * widest_pitch:
+                nearest = int(places[np.abs(places - run[-1] - pitch).argmin()])
+                if abs(nearest - run[-1] - pitch) > _PITCH_TOLERANCE * pitch:
+                    break
+                run.append(nearest)
+            best = max(best, run, key=len)
+    return best if len(best) > 2 else []

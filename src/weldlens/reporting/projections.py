@@ -1,0 +1,181 @@
+"""Top, side and end views of a phased-array scan: the strongest echo along each line of sight."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from weldlens.core.files import replacing
+from weldlens.core.indication import GEOMETRY
+from weldlens.core.parts import listed
+from weldlens.core.scan import Axis, Scan
+from weldlens.detect.geometry import RINGING_WAVELENGTHS
+from weldlens.physics.ascan import envelope
+from weldlens.physics.section import Ray, path_mm
+from weldlens.reporting.overlay import INK, PAPER, font, ticks
+from weldlens.reporting.section import weld_outline
+
+_DEPTH_CELLS, _MOST_CELLS, _MOST_COLUMNS = 96, 600, 1100
+_LEFT, _GAP, _PANEL = 64, 58, 230
+_MARK = (80, 255, 200)
+Extent = tuple[float, float]
+
+
+class Projections:
+    """Takes the beams one at a time, so that the volume is never in memory."""
+
+    def __init__(self, scans: list[dict[str, Any]]) -> None:
+        self._scans, first = scans, scans[0]
+        self._wall = first["thickness_mm"] or 0
+        cap = first["section"] and first["section"]["cap"]
+        exits = [k["calibration"].get("probe_offset_mm", 0) for k in scans]
+        reach = (cap[0] / 2 + 12) if cap else max(map(abs, exits)) + 5
+        self._offsets = (
+            (-reach, reach)
+            if cap or first["calibration"]["angle_deg"]
+            else (min(exits) - 1, max(exits) + 1)
+        )
+        cells = min(
+            math.ceil(np.ptp(self._offsets) / (self._wall or 1) * _DEPTH_CELLS), _MOST_CELLS
+        )
+        self._columns = min(first["shape"][1], _MOST_COLUMNS)
+        shapes = (cells, self._columns), (_DEPTH_CELLS, self._columns), (_DEPTH_CELLS, cells)
+        self._top, self._side, self._end = (np.zeros(shape, np.float32) for shape in shapes)
+
+    def add(self, scan: Scan) -> None:
+        ray = Ray.of(scan)
+        if (
+            ray is None
+            or ray.exit_mm is None
+            or not self._wall
+            or list(scan.shape)[1] != self._scans[0]["shape"][1]
+        ):
+            return
+        level = envelope(scan) * np.float32(
+            scan.amplitude.percent_per_count if scan.amplitude else 1
+        )
+        level = np.maximum.reduceat(
+            level, np.linspace(0, scan.shape[1], self._columns + 1, dtype=int)[:-1], axis=1
+        )
+        paths = np.linspace(path_mm(scan, 0), path_mm(scan, scan.shape[0] - 1), scan.shape[0])
+        angle, (low, high) = math.radians(ray.angle_deg), self._offsets
+        unfolded = paths * math.cos(angle) / self._wall
+        across = (ray.exit_mm + ray.towards * paths * math.sin(angle) - low) / (high - low)
+        shown = (across >= 0) & (across < 1) & (unfolded < (2.15 if angle else 1.05))
+        shown &= paths > RINGING_WAVELENGTHS * ray.wavelength_mm
+        depths = (np.abs((unfolded[shown] + 1) % 2 - 1) * (_DEPTH_CELLS - 1e-3)).astype(int)
+        offsets, level = (across[shown] * len(self._top)).astype(int), level[shown]
+        for view, cells in ((self._top, offsets), (self._side, depths)):
+            starts = np.flatnonzero(np.diff(cells, prepend=-1))
+            for cell, values in zip(
+                cells[starts],
+                np.maximum.reduceat(level, starts) if len(starts) else [],
+                strict=True,
+            ):
+                np.maximum(view[cell], values, out=view[cell])
+        np.maximum.at(self._end, (depths, offsets), level.max(axis=1))
+
+    def write(self, path: Path) -> bool:
+        if picture := self.picture():
+            with replacing(path) as partial:
+                picture.save(partial, quality=92, subsampling=0)
+        return bool(picture)
+
+    def picture(self) -> Image.Image | None:
+        first, wall = self._scans[0], self._wall
+        if not self._end.any():
+            return None
+        axis = Axis(**first["axes"]["columns"]) if first["axes"]["columns"] else Axis.of_pixels(1)
+        along = axis.edge(0), axis.edge(first["shape"][1])
+        full = first["calibration"].get("reference_percent") or float(self._end.max())
+        full = min(full, float(self._end.max()))
+        sheet = Image.new("RGB", (_LEFT + _MOST_COLUMNS + 24, 3 * (_PANEL + _GAP) + 8), PAPER)
+        end_width = min(round(_PANEL * np.ptp(self._offsets) / wall), _MOST_COLUMNS)
+        top, side, end = (
+            _Panel(sheet, index, title, values / full, width, extents)
+            for index, (title, values, width, extents) in enumerate(
+                [
+                    (
+                        "Top view: offset against position",
+                        self._top,
+                        _MOST_COLUMNS,
+                        (along, self._offsets),
+                    ),
+                    (
+                        "Side view: depth against position",
+                        self._side,
+                        _MOST_COLUMNS,
+                        (along, (0, wall)),
+                    ),
+                    (
+                        "End view: depth against offset",
+                        self._end,
+                        end_width,
+                        (self._offsets, (0, wall)),
+                    ),
+                ]
+            )
+        )
+        if first["section"]["faces"]:
+            end.line(weld_outline(first["section"], wall))
+        for name, k, _ in listed(self._scans):
+            if k["class"] != GEOMETRY and k["offset_mm"] is not None:
+                length = k["along_mm"] or k["box"][::2]
+                depths, offsets = k["depth_range_mm"] or [k["depth_mm"]] * 2, [k["offset_mm"]] * 2
+                for panel, extents in (
+                    (top, (length, offsets)),
+                    (side, (length, depths)),
+                    (end, (offsets, depths)),
+                ):
+                    panel.mark(extents, name)
+        return sheet
+
+
+class _Panel:
+    def __init__(
+        self,
+        sheet: Image.Image,
+        index: int,
+        title: str,
+        values: np.ndarray,
+        width: int,
+        extents: tuple[Extent, Extent],
+    ) -> None:
+        self._draw, self._extents = ImageDraw.Draw(sheet), np.array(extents)
+        self._corner, self._size = (
+            np.array([_LEFT, 32 + index * (_PANEL + _GAP)]),
+            np.array([width, _PANEL]),
+        )
+        # Beams lie a cell or two apart, and the cells between them have no data.
+        filled = np.where(values > 0, values, cv2.dilate(values, np.ones((5, 5), np.uint8)))
+        grey = cv2.resize((255 * filled.clip(0, 1) ** 0.7).astype(np.uint8), (width, _PANEL))
+        left, top = self._corner.tolist()
+        sheet.paste(
+            Image.fromarray(cv2.applyColorMap(grey, cv2.COLORMAP_INFERNO)[..., ::-1]), (left, top)
+        )
+        self._draw.text((left, top - 24), f"{title}, mm", INK, font(15))
+        across, down = (Axis(high - low, (low + high) / 2) for low, high in extents)
+        for share, text in ticks(across, 1, width / 80):
+            self._draw.text(
+                (left + share * width, top + _PANEL + 4), text, INK, font(13), anchor="ma"
+            )
+        for share, text in ticks(down, 1, _PANEL / 45):
+            self._draw.text((left - 6, top + share * _PANEL), text, INK, font(13), anchor="rm")
+
+    def _place(self, points: Any) -> np.ndarray:
+        low, high = self._extents.T
+        return (
+            self._corner
+            + ((np.asarray(points) - low) / (high - low)).clip(-0.04, 1.04) * self._size
+        )
+
+    def line(self, points: np.ndarray) -> None:
+        self._draw.line(self._place([*points, points[0]]).ravel().tolist(), INK, 1)
+
+    def mark(self, extents: tuple[list[float], list[float]], name: str) -> None:
+        (x0, y0), (x1, y1) = self._place(np.transpose(extents))
+        self._draw.rectangle([x0 - 6, y0 - 6, x1 + 6, y1 + 6], outline=_MARK)
+        self._draw.text((x1 + 10, y0 - 8), name, _MARK, font(13), stroke_width=2, stroke_fill=PAPER)

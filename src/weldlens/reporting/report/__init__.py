@@ -1,0 +1,1 @@
+"""The inspection report: one list of blocks, rendered as PDF and as HTML."""

@@ -1,0 +1,79 @@
+"""A report as PDF/A and as one self-contained HTML file."""
+
+import base64
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import typst
+from jinja2 import Environment, FileSystemLoader
+
+from weldlens.core.errors import WeldlensError
+from weldlens.core.files import replacing
+from weldlens.reporting.overlay import font
+from weldlens.reporting.report.blocks import Report
+
+_TEMPLATES = Path(__file__).parent
+_UNPRINTABLE = re.compile(r"[\ud800-\udfff\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_CONTROL = re.compile(r"\\\\|\\u00[01].|\\[bfr]")
+_MISSING_GLYPH = re.compile(r'the text `?"(.+?)"`? could not be displayed')
+
+
+def write_report(report: Report, stem: Path) -> None:
+    for suffix, content in ((".pdf", as_pdf(report)), (".html", as_html(report).encode())):
+        with replacing(stem.with_name(stem.name + suffix)) as partial:
+            partial.write_bytes(content)
+
+
+def _data(report: Report) -> str:
+    """As JSON, without the control codes that could hide or reorder a name."""
+    text = json.dumps(
+        {k: v for k, v in vars(report).items() if k != "pictures"}, ensure_ascii=False
+    )
+    return _UNPRINTABLE.sub("?", _CONTROL.sub(lambda k: k[0] if k[0] == "\\\\" else " ", text))
+
+
+def as_html(report: Report) -> str:
+    def embedded(name: str) -> str:
+        kind = "svg+xml" if name.endswith("svg") else "jpeg"
+        return f"data:image/{kind};base64,{base64.b64encode(report.pictures[name]).decode()}"
+
+    template = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True).get_template(
+        "report.html"
+    )
+    return template.render(json.loads(_data(report)), embedded=embedded)
+
+
+def as_pdf(report: Report) -> bytes:
+    """PDF/A refuses a character that no installed font has. It is then written as its code point."""
+    data = _data(report)
+    with tempfile.TemporaryDirectory() as name:
+        for file, content in (
+            report.pictures | {"report.typ": (_TEMPLATES / "report.typ").read_bytes()}
+        ).items():
+            Path(name, file).write_bytes(content)
+        fonts = typst.Fonts(font_paths=[str(Path(font(10).path).parent)])  # type: ignore[arg-type]
+        while True:
+            try:
+                return typst.compile(
+                    Path(name, "report.typ"),
+                    font_paths=fonts,
+                    sys_inputs={"data": data},
+                    pdf_standards=["a-2b"],
+                )
+            except typst.TypstError as error:
+                missing = {
+                    c
+                    for text in _MISSING_GLYPH.findall(f"{error} {error.diagnostic}")
+                    for c in text
+                    if c > "~"
+                }
+                spelt = data.translate({ord(c): f"[U+{ord(c):04X}]" for c in missing})
+                if spelt == data:
+                    spelt = re.sub(
+                        r"[^\x00-\u052f\u2010-\u2027≥]", lambda k: f"[U+{ord(k[0]):04X}]", data
+                    )
+                if spelt == data:
+                    raise WeldlensError(f"The PDF could not be made: {error}") from error
+                data = spelt
