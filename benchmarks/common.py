@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+WELDLENS = [sys.executable, "-m", "weldlens"]
 RUNS = Path(__file__).resolve().parent / "runs"
+sys.path.insert(0, str(RUNS.parents[1] / "tests"))  # For their server and their mutations.
 MODALITY = {"tofd": "tofd", "pipe": "rt"}
 PIPE_CLASSES = ("air-hole", "broken-arc", "unfused")
 
@@ -19,8 +21,38 @@ def data(name: str) -> Path:
 
 def weldlens(*arguments: object) -> dict:
     """Run a command as a user would, in a process of its own."""
-    command = [sys.executable, "-m", "weldlens", *map(str, arguments), "--json"]
+    command = [*WELDLENS, *map(str, arguments), "--json"]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def measured(command: list, **options) -> dict:
+    """The time that a command takes, and the peak memory of its largest process."""
+    # Started from a small process, since a child's peak begins at its parent's size.
+    script = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    seconds, kilobytes = map(
+        float,
+        subprocess.check_output(
+            [sys.executable, "-c", script, *map(str, command)], **options
+        ).split(),
+    )
+    return {"s": round(seconds, 2), "mb": round(kilobytes / 1024)}
+
+
+def long_film(rows: int, columns: int):
+    """A simulated 16-bit film: one stretch with flaws, mirrored to and fro."""
+    import numpy as np
+
+    from weldlens.synth.radiograph import simulate_radiograph
+
+    flaws = ["pore"] * 8 + ["crack", "slag"]
+    part = simulate_radiograph(
+        np.random.default_rng(0), flaws, shape=(rows, 2500), lettering=False
+    )[0]
+    return np.pad(part.data, ((0, 0), (0, columns - 2500)), "symmetric")
 
 
 def report(name: str, figures: object) -> None:

@@ -28,6 +28,7 @@ from weldlens.learn.classifier.networks import Classifier, DeployedClassifier, b
 from weldlens.learn.export import publish
 from weldlens.learn.options import CLASSIFIER_ARCHS, TRANSFER_MODES
 
+CLASSES = ["sound", "b", "c", "d"]
 SAMPLES, SIDE, WINDOW = 64, 128, (slice(0, 224), slice(0, 224))
 frames = sorted((data("pipe") / "train/images").iterdir())[::90]
 tiles = np.stack(
@@ -48,9 +49,9 @@ def quickest(job, repeats):
 def make(arch):
     torch.manual_seed(0)
     try:
-        network, weights = build_classifier(arch, 4, "full", None), "ImageNet"
+        network, weights = build_classifier(arch, CLASSES, "full", None), "ImageNet"
     except WeldlensError:
-        network, weights = build_classifier(arch, 4, "full", "random"), "random"
+        network, weights = build_classifier(arch, CLASSES, "full", "random"), "random"
     torch.nn.init.normal_(network.head.weight, std=0.01)
     with torch.no_grad():
         for _ in range(25 * (weights == "random")):
@@ -84,7 +85,7 @@ def measure(arch):
     card = ModelCard(
         arch=arch,
         modality="rt",
-        classes=list("abcd"),
+        classes=CLASSES,
         tile=Tile(shape=(224, 224), input_shape=(SIDE, SIDE)),
     )
     with tempfile.TemporaryDirectory() as folder:
@@ -92,7 +93,7 @@ def measure(arch):
         model = load_model(Path(folder))
     ours, correlations = model.network(tiles)[1], {}
     for mode in TRANSFER_MODES:
-        split = Classifier(list(copy.deepcopy(network.learnt)), 4, mode).eval()
+        split = Classifier(list(copy.deepcopy(network.learnt)), CLASSES, mode).eval()
         split.head = network.head
         theirs = torch.cat([their_gradcam(split, batch, k) for k in range(4)], 1).detach().numpy()
         correlations[mode] = float(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1])

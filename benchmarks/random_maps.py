@@ -20,7 +20,7 @@ card = read_card(Path(sys.argv[1]))
 results = []
 for seed in range(3):
     torch.manual_seed(seed)
-    network = build_classifier(card.arch, len(card.classes), "full", "random").eval()
+    network = build_classifier(card.arch, card.classes, "full", "random").eval()
     network.head.reset_parameters()
     with tempfile.TemporaryDirectory() as folder:
         tile = np.zeros(card.tile.input_shape, np.float32)

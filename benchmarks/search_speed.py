@@ -9,6 +9,7 @@ Plain Optuna has no pruning, no cached features and no first guesses.
 import contextlib
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def trials(plan, enough=2.0):
     search.open_search(plan)
     study = plan.study()
     with contextlib.suppress(StopIteration):
-        search.run_trials(plan, 0, progress=stop_when_reached)
+        search.run_trials(plan, time.time(), progress=stop_when_reached)
     return search.trial_rows(plan)
 
 

@@ -3,6 +3,7 @@
 python benchmarks/speed.py PEER_PYTHON [MODEL]
 """
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from common import RUNS, data, report
+from common import RUNS, data, measured, report
 
 from weldlens.api.examination import inspect_scan
 from weldlens.api.settings import Settings, load_detector
@@ -20,7 +21,6 @@ from weldlens.formats.scans import open_acquisition
 from weldlens.synth.radiograph import simulate_radiograph
 
 ROUNDS = 5
-PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
 
 peer_python, model = sys.argv[1], (sys.argv[2:] or [RUNS / "pipe-compact"])[0]
 work = RUNS / "speed"
@@ -51,6 +51,7 @@ def command(*arguments) -> list:
 def cold(*arguments) -> float:
     times = []
     for _ in range(ROUNDS):
+        shutil.rmtree(work / "out", ignore_errors=True)  # Or the result would be reused.
         started = time.perf_counter()
         subprocess.run(command(*arguments), capture_output=True, check=True)
         times.append(time.perf_counter() - started)
@@ -85,9 +86,8 @@ figures["yolo_bare_network_ms"] = round(1000 * statistics.median(runs), 1)
 
 out = ("--out", work / "out")
 with_film = command("inspect", film, "--model", model, *out)
-figures["film_peak_mb"] = round(
-    float(subprocess.check_output([sys.executable, "-c", PEAK, *with_film]))
-)
+shutil.rmtree(work / "out", ignore_errors=True)
+figures["film_peak_mb"] = measured(with_film)["mb"]
 figures["cold_s"] = {
     "help": cold("--help"),
     "tofd_nde": cold("inspect", data("nde") / "Weld_Plate_ToFD_Parallel-4.2.nde", *out),

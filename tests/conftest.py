@@ -1,24 +1,49 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from helpers import write_tiles
 from hypothesis import settings
+from station import postgresql, postgresql_programs
 
 import weldlens
+from weldlens.api.demo import write_examples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
+def lacking(what):
+    """Tests skip without it, but CI must have it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
 @pytest.fixture(scope="session")
 def public():
-    """The folder of public data. Tests skip without it, but CI must have it."""
     folder = Path(os.environ.get("WELDLENS_DATA", "missing"))
     if not (folder / "nde").is_dir():
-        message = "needs the public data: set WELDLENS_DATA (see docs/benchmarks.md)"
-        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+        lacking("the public data: set WELDLENS_DATA (see docs/benchmarks.md)")
     return folder
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    if postgresql_programs() is None:
+        lacking("PostgreSQL's programs")
+    with postgresql() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or shutil.which("google-chrome") or lacking("Chromium")
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """The demo's simulated files, by their stems."""
+    return {path.stem: path for path in write_examples(tmp_path_factory.mktemp("examples"))}
 
 
 @pytest.fixture(scope="session")

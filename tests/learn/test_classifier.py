@@ -79,7 +79,7 @@ def test_gradcam_is_captums_frozen_or_not(arch):
     torch.manual_seed(0)
     layers, tiles = networks.pretrained.__wrapped__(arch, "random"), torch.randn(2, 1, 96, 64)
     for mode in TRANSFER_MODES:
-        network = networks.Classifier(layers, 3, mode).eval()
+        network = networks.Classifier(layers, ["sound", "a", "b"], mode).eval()
         torch.nn.init.normal_(network.head.weight)
         ours = networks.DeployedClassifier(network, 1.0)(tiles)[1].detach()
         captum = LayerGradCam(network, network.learnt if len(network.learnt) else network.frozen)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from weldlens.core.card import Lineage, ModelCard
 from weldlens.core.dataset import Sample
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Axis, Scan
 from weldlens.detect.appearance import usual_appearance
 from weldlens.detect.model import Model
 from weldlens.learn.options import Options
@@ -24,7 +24,6 @@ def new_card(
 ) -> ModelCard:
     """`scans` stand for the training set; `samples` are all of it, and `held` its validation groups."""
     inherited = teacher.card.lineage if teacher else Lineage()
-    sizes = [scan.columns.step if scan.columns else 0 for scan in scans]
     # Paths say nothing on another machine, so the card names a teacher by its hash.
     chosen = asdict(options) | {
         "teacher": teacher and teacher.name,
@@ -37,7 +36,10 @@ def new_card(
         modality=scans[0].modality,
         weld_sign=_common_weld_sign(scans),
         appearance=usual_appearance(scans),
-        pixel_size_mm=sizes[0] if min(sizes) > 0.98 * max(sizes) else None,
+        pixel_size_mm=_common_step([scan.columns for scan in scans]),
+        sample_us=None
+        if scans[0].modality == "rt"
+        else _common_step([scan.rows for scan in scans]),
         lineage=Lineage(
             train_groups=sorted({sample.group for sample in samples if sample.group} - held),
             validation_groups=sorted(held),
@@ -47,6 +49,11 @@ def new_card(
         training={"scans": len(samples), "options": chosen},
         **fields,
     )
+
+
+def _common_step(axes: list[Axis | None]) -> float | None:
+    steps = [axis.step if axis else 0 for axis in axes]
+    return steps[0] if min(steps) > 0.98 * max(steps) else None
 
 
 def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:

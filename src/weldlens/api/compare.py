@@ -6,17 +6,19 @@ import shutil
 import statistics
 import time
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from weldlens.api.datasets import open_dataset
 from weldlens.api.evaluate import run_detector, summarise, unseen
 from weldlens.api.flaw_sets import select
 from weldlens.api.grid import Entry, combinations
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings
-from weldlens.api.train import train_on
+from weldlens.api.train import begin, train_on
 from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.assess.metrics import figures, tally
 from weldlens.assess.pod.hitmiss import hit_miss
@@ -24,9 +26,9 @@ from weldlens.assess.qualification import false_calls, trials_of
 from weldlens.core.card import CARD_FILE
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
+from weldlens.core.parallel import Crew, parallel_map, unfailing
 from weldlens.core.progress import Progress, part_of, silent
 from weldlens.detect.bundle import load_model
-from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group, stratified_folds
 from weldlens.formats.tables import write_csv
 from weldlens.formats.truth import SIZES
@@ -42,6 +44,8 @@ def compare(
     out: str | Path,
     folds: int = 5,
     iou: float = 0.5,
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Record:
@@ -52,7 +56,11 @@ def compare(
     """
     if folds < 2 or not 0 < iou <= 1:
         raise WeldlensError("--folds must be 2 or more, and --iou above 0 and at most 1.")
-    entries, folder, dataset = combinations(options), Path(out), read_dataset(Path(data))
+    entries, folder, dataset = (
+        combinations(options),
+        Path(out),
+        open_dataset(Path(data).absolute(), options.get("modality")),
+    )
     seed = entries[0].options.seed
     rest, test = split_by_group(dataset.samples, seed=seed, share=0.2)
     rest = _apart_from(rest, test)
@@ -61,18 +69,33 @@ def compare(
         raise WeldlensError(f"{data}: has too few groups with flaws to cross-validate and to test.")
     for entry in entries:
         select(replace(dataset, samples=rest), entry.flaw_set, entry.share, seed)  # Fail early.
-    rows, total = [], len(entries) * len(groups) + 1
-    for number, entry in enumerate(entries):
-        fits = []
-        for fold, names in enumerate(groups):
-            done = number * len(groups) + fold
-            shown = part_of(
-                progress, done / total, (done + 1) / total, f"Fit {done + 1} of {total}: "
-            )
-            held = [sample for sample in rest if sample.group in names]
-            learnt = replace(dataset, samples=_apart_from(rest, held))
-            fits.append(_fit(entry, learnt, held, iou, folder, shown, keep=False))
-        rows.append(_row(entry, fits))
+    begin(dataset, entries[0].options, folder, overwrite=False)
+    from weldlens.learn.devices import choose_device
+
+    parts = [[sample for sample in rest if sample.group in names] for names in groups]
+    jobs = [
+        (entry, replace(dataset, samples=_apart_from(rest, held)), held)
+        for entry in entries
+        for held in parts
+    ]
+    crew, total = (
+        Crew.of(workers, cluster, choose_device(entries[0].options.device).type, training=True),
+        len(jobs) + 1,
+    )
+    fits: list[Record] = []
+
+    def within_fit(task: str, done: float, whole: float) -> None:
+        progress(f"Fit {len(fits) + 1} of {total}: {task}", len(fits) + done / whole, total)
+
+    fit = partial(
+        _fold, iou, folder.absolute(), within_fit if crew.size() == 1 and not cluster else silent
+    )
+    for record in unfailing(parallel_map(fit, jobs, crew, slow=True), (k[0].name for k in jobs)):
+        fits.append(record)
+        progress("Fitting", len(fits), total)
+    rows = [
+        _row(entry, fits[k * len(parts) : (k + 1) * len(parts)]) for k, entry in enumerate(entries)
+    ]
     best = max(range(len(rows)), key=lambda index: rows[index]["f1_mean"])
     shown = part_of(progress, 1 - 1 / total, 1, "Winner: ")
     final = _fit(entries[best], replace(dataset, samples=rest), test, iou, folder, shown, keep=True)
@@ -88,6 +111,12 @@ def compare(
 def _apart_from(samples: list[Sample], held: list[Sample]) -> list[Sample]:
     names = set().union(*(sample.groups for sample in held))
     return [sample for sample in samples if not sample.groups & names]
+
+
+def _fold(
+    iou: float, folder: Path, progress: Progress, job: tuple[Entry, Dataset, list[Sample]]
+) -> Record:
+    return _fit(*job, iou, folder, progress, keep=False)
 
 
 def _fit(
@@ -120,7 +149,9 @@ def _fit(
     if not held:
         raise WeldlensError(f"{entry.name}: its teacher or its data has seen the held-out groups.")
     started = time.monotonic()
-    outcomes, _ = run_detector(held, detector, Settings.of(options.modality, card=card), silent)
+    outcomes, _ = run_detector(
+        held, detector, Settings.of(options.modality, card=card), silent, Crew(1)
+    )
     seconds = time.monotonic() - started
     # A window classifier's calls have no outline, so any overlap is a hit.
     iou = ANY_OVERLAP if card.gate else iou

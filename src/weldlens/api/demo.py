@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weldlens.api.add import add
 from weldlens.api.inspect import inspect
 from weldlens.api.records import Record
 from weldlens.assess.acceptance.rules import example_names
@@ -33,15 +34,13 @@ thickness_mm = 20
 
 
 def demo(out: str | Path, *, progress: Progress = silent) -> Record:
-    """Write the examples to `out`/examples, and their results and report to `out`."""
-    examples = Path(out) / "examples"
-    return inspect(
-        write_examples(examples),
-        procedure=examples / "procedure.toml",
-        report=True,
-        out=out,
-        progress=progress,
-    )
+    """Write the examples to `out`/examples, their results and report to `out`, and a workspace of them."""
+    examples, workspace = Path(out, "examples"), Path(out, "workspace")
+    paths, procedure = write_examples(examples), examples / "procedure.toml"
+    for number, path in enumerate(paths, start=1):
+        add(workspace, path, weld=f"W{number}", procedure=procedure, later=True)
+    result = inspect(paths, procedure=procedure, report=True, out=out, progress=progress)
+    return result | {"report": str(Path(out, "report.pdf")), "workspace": str(workspace)}
 
 
 def write_examples(folder: Path) -> list[Path]:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from weldlens.api.datasets import open_dataset
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings, load_detector
 from weldlens.assess.matching import Outcome, match
@@ -12,9 +14,9 @@ from weldlens.assess.metrics import figures, intervals, precision_recall, tally
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
+from weldlens.core.parallel import Crew, parallel_map, unfailing
 from weldlens.core.progress import Progress, silent
 from weldlens.detect.coverage import find
-from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.reporting.tables import write_json
 
@@ -33,6 +35,9 @@ def evaluate(
     modality: str | None = None,
     iou: float = 0.5,
     out: str | Path | None = None,
+    device: str = "cpu",
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> Record:
     """Hits, misses and false calls on a labelled folder; a hit's box overlaps by `iou` or more.
@@ -43,7 +48,7 @@ def evaluate(
     """
     if not 0 < iou <= 1:
         raise WeldlensError(f"--iou is {iou}; it must be above 0 and at most 1.")
-    detector, settings, dataset, samples = prepare(Path(data), model, modality)
+    detector, settings, dataset, samples = prepare(Path(data), model, modality, device)
     if not samples:
         raise WeldlensError(
             f"{data}: the model learnt from all of these groups. Evaluate it on other welds."
@@ -58,7 +63,9 @@ def evaluate(
             samples, cast("TileClassifier", detector), settings, folder, progress
         )
     else:
-        outcomes, unassessed = run_detector(samples, detector, settings, progress)
+        outcomes, unassessed = run_detector(
+            samples, detector, settings, progress, Crew.of(workers, cluster, device)
+        )
         scores, notes = {"iou": iou} | summarise(outcomes, detector, iou), []
         if unassessed:
             notes.append(f"{unassessed} scans could not be assessed; their flaws count as misses.")
@@ -77,11 +84,14 @@ def evaluate(
 
 
 def prepare(
-    data: Path, model: str | Path | None, modality: str | None, **sizes: Any
+    data: Path, model: str | Path | None, modality: str | None, device: str, **sizes: Any
 ) -> tuple[Detector, Settings, Dataset, list[Sample]]:
     """The detector, the labelled set, and the samples of it that the detector has not seen."""
-    detector, card = load_detector(model)
-    settings, dataset = Settings.of(modality, card=card), read_dataset(data, **sizes)
+    detector, card = load_detector(model, device=device)
+    settings, dataset = (
+        Settings.of(modality, card=card),
+        open_dataset(data, card.modality if card else modality, **sizes),
+    )
     return (
         detector,
         settings,
@@ -100,19 +110,28 @@ def unseen(samples: list[Sample], lineage: "Lineage") -> list[Sample]:
 
 
 def run_detector(
-    samples: list[Sample], detector: Detector, settings: Settings, progress: Progress
+    samples: list[Sample], detector: Detector, settings: Settings, progress: Progress, crew: Crew
 ) -> tuple[list[Outcome], int]:
     """Each sample's outcome, and how many could not be assessed."""
     outcomes, unassessed = [], 0
-    for done, sample in enumerate(samples):
-        progress("Evaluating", done, len(samples))
-        scan = settings.apply(read_sample(sample), sample.path)
-        findings = find(scan, detector)
-        unassessed += findings.unassessed is not None
-        length_mm = scan.columns.step * int(scan.valid_columns.sum()) if scan.columns else None
-        outcome = Outcome.of(sample, scan.shape, findings.indications)
-        outcomes.append(replace(outcome, length_mm=length_mm))
+    # A worker on another machine has a working directory of its own.
+    placed = [replace(sample, path=sample.path.absolute()) for sample in samples]
+    results = unfailing(
+        parallel_map(partial(_outcome, detector, settings), placed, crew), (k.path for k in samples)
+    )
+    for sample, (outcome, assessed) in zip(samples, results, strict=True):
+        outcomes.append(replace(outcome, sample=sample))
+        unassessed += not assessed
+        progress("Evaluating", len(outcomes), len(samples))
     return outcomes, unassessed
+
+
+def _outcome(detector: Detector, settings: Settings, sample: Sample) -> tuple[Outcome, bool]:
+    scan = settings.apply(read_sample(sample), sample.path)
+    findings = find(scan, detector)
+    length_mm = scan.columns.step * int(scan.valid_columns.sum()) if scan.columns else None
+    outcome = replace(Outcome.of(sample, scan.shape, findings.indications), length_mm=length_mm)
+    return outcome, findings.unassessed is None
 
 
 def summarise(outcomes: list[Outcome], detector: Detector, iou: float) -> Record:

@@ -1,7 +1,9 @@
 """One file, from its scans to its records: detect, measure, explain geometry, merge, judge."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector, Indication
 from weldlens.core.parts import parts_of
 from weldlens.core.scan import Scan
+from weldlens.core.version import __version__
 from weldlens.detect.appearance import unlike
 from weldlens.detect.coverage import gaps, unusable
 from weldlens.detect.geometry import explain_geometry
@@ -19,11 +22,13 @@ from weldlens.detect.measure import measure
 from weldlens.detect.measure.echo import is_steady
 from weldlens.detect.measure.tofd import join_tips
 from weldlens.detect.merge import Sighting, merge
+from weldlens.detect.resampling import resampled
 from weldlens.physics import tofd
 from weldlens.physics.section import Ray
 
 if TYPE_CHECKING:
     from weldlens.assess.acceptance.rules import RuleSet
+    from weldlens.formats.procedure import Procedure
 
 
 @dataclass(frozen=True)
@@ -44,20 +49,25 @@ class Examination:
         thickness: float | None = None,
         procedure: str | Path | None = None,
         rules: str | Path | Sequence[str | Path] | None = None,
+        device: str = "cpu",
     ) -> "Examination":
-        detector, card = load_detector(model, classifier)
-        written, beside = None, Path()
-        if procedure is not None:
-            from weldlens.formats.procedure import Procedure
-            from weldlens.formats.toml import read_toml
-
-            written = read_toml(Path(procedure), Procedure)
-            rules, beside = (rules, beside) if rules else (written.rules, Path(procedure).parent)
+        detector, card = load_detector(model, classifier, device)
+        written, rule_sets = read_procedure(procedure, rules)
         settings = Settings.of(
             modality, pixel_size=pixel_size, thickness=thickness, card=card, procedure=written
         )
-        names = [rules] if isinstance(rules, str | Path) else rules
-        return cls(detector, settings, rule_sets(names, beside) if names else {})
+        return cls(detector, settings, by_modality(rule_sets))
+
+    @cached_property
+    def key(self) -> str:
+        """Of all but the file that can change a result."""
+        settings = replace(self.settings, card=None)
+        parts = (__version__, self.detector.name, self.classifier, settings, self.rules)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    @property
+    def classifier(self) -> str | None:
+        return getattr(self.detector, "classifier_name", None)
 
     def records(self, scans: Iterable[Scan]) -> list[Record]:
         """Of one file's scans, to which the settings have been applied. One is in memory at a time."""
@@ -111,7 +121,10 @@ class Examination:
         )
         validity = check_validity(scan, gaps(scan) + findings.gaps, demands)
         whole = card and not (card.tile and max(scan.shape) <= 2 * max(card.tile.shape))
-        doubts = [findings.unassessed, unlike(scan, card.appearance) if card and whole else None]
+        doubts = [
+            findings.unassessed,
+            unlike(resampled(scan, card), card.appearance) if card and whole else None,
+        ]
         validity.reasons[:0] = filter(None, doubts)
         calls = [k for k in findings.indications if k.score >= self.detector.threshold]
         if (calibration := tofd.calibrate(scan)) and (wall := calibration.marks.back_wall):
@@ -124,11 +137,26 @@ def inspect_scan(scan: Scan, detector: Detector) -> Record:
     return Examination(detector).records([scan])[0]
 
 
-def rule_sets(names: Sequence[str | Path], beside: Path = Path()) -> "dict[str, RuleSet]":
+def read_procedure(
+    procedure: str | Path | None, rules: str | Path | Sequence[str | Path] | None
+) -> "tuple[Procedure | None, list[RuleSet]]":
+    """`rules` replace those that the procedure names."""
+    if procedure is None and not rules:
+        return None, []
     from weldlens.assess.acceptance.rules import load_rules
+    from weldlens.formats.procedure import Procedure
+    from weldlens.formats.toml import read_toml
 
-    loaded = [load_rules(name, beside) for name in names]
-    by_modality: dict[str, RuleSet] = {rules.modality: rules for rules in loaded}
-    if len(by_modality) < len(loaded):
+    written, beside = None, Path()
+    if procedure is not None:
+        written = read_toml(Path(procedure), Procedure)
+        rules, beside = (rules, beside) if rules else (written.rules, Path(procedure).parent)
+    names = [rules] if isinstance(rules, str | Path) else rules or []
+    return written, [load_rules(name, beside) for name in names]
+
+
+def by_modality(rule_sets: "list[RuleSet]") -> "dict[str, RuleSet]":
+    keyed: dict[str, RuleSet] = {rules.modality: rules for rules in rule_sets}
+    if len(keyed) < len(rule_sets):
         raise WeldlensError("Two of the rule sets are for the same modality. Give one for each.")
-    return by_modality
+    return keyed

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weldlens.api.datasets import open_dataset
 from weldlens.api.evaluate import unseen
 from weldlens.api.inputs import EXPLANATION_SUFFIX, list_inputs, output_stem
 from weldlens.api.records import Record
@@ -23,7 +24,7 @@ from weldlens.detect.coverage import unusable
 from weldlens.detect.model import Model
 from weldlens.explainers.cases import Case, cases_of, tile_case
 from weldlens.explainers.registry import Explainer, heat_of, load_explainer, within
-from weldlens.formats.dataset import NoLabelsError, read_dataset
+from weldlens.formats.dataset import NoLabelsError
 from weldlens.formats.scans import open_acquisition, read_sample
 from weldlens.reporting.tables import write_json
 from weldlens.synth.cuts import Cutter
@@ -53,8 +54,9 @@ def explain(
     method: str = "gradcam",
     modality: str | None = None,
     samples: int = 300,
-    level: float = 0.35,
+    level: float = 0.5,
     seed: int = 0,
+    device: str = "cpu",
     out: str | Path | None = None,
     progress: Progress = silent,
 ) -> Record:
@@ -68,7 +70,7 @@ def explain(
         raise WeldlensError(
             f"--level is at most 1, --samples at most {_MOST_SAMPLES:,}, and --seed 0 or more."
         )
-    explainer, loaded = load_explainer(method), load_model(Path(model))
+    explainer, loaded = load_explainer(method), load_model(Path(model), device)
     notes = []
     if method in ("gradcam", "probability"):
         asked, method = method, "probability" if loaded.card.tiling else "gradcam"
@@ -79,7 +81,7 @@ def explain(
     job = _Job(loaded, settings, method, explainer, seed, samples, folder)
     result: Record = {"model": loaded.name, "method": method, "seed": seed, "level": level}
     result |= {"scans": [], "errors": [], "localisation": None, "notes": notes}
-    if dataset := _located_labels(Path(path)):
+    if dataset := _located_labels(Path(path), loaded.card.modality):
         result["localisation"] = _localise(job, dataset, level, notes, progress)
     else:
         files = list_inputs(path)[0]
@@ -94,9 +96,9 @@ def explain(
     return result
 
 
-def _located_labels(path: Path) -> Dataset | None:
+def _located_labels(path: Path, modality: str) -> Dataset | None:
     try:
-        dataset = read_dataset(path) if path.is_dir() else None
+        dataset = open_dataset(path, modality) if path.is_dir() else None
     except NoLabelsError:
         return None
     located = dataset and not are_tiles(dataset.samples) and any(k.labels for k in dataset.samples)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from weldlens.api.datasets import open_dataset
 from weldlens.api.qualify import size_column
 from weldlens.assess.qualification import size_of
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
-from weldlens.formats.dataset import read_dataset
 
 _FORMS = "all, class=NAME[+NAME], size=LOW..HIGH (either may be left out), flaws=N or data=FOLDER"
 
@@ -21,7 +21,7 @@ def select(dataset: Dataset, flaw_set: str, share: float, seed: int) -> Dataset:
     rng = np.random.default_rng(seed)
     key, _, value = flaw_set.partition("=")
     if key == "data":
-        dataset = read_dataset(Path(value))
+        dataset = open_dataset(Path(value))
     samples = (
         dataset.samples if key in ("all", "data") else _filtered(dataset.samples, key, value, rng)
     )

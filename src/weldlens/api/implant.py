@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from weldlens.api.datasets import open_dataset
 from weldlens.api.examples import load_scans
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.progress import Progress, part_of, silent
-from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.made import Item, check_empty, write_dataset
 from weldlens.synth.virtual import Library
@@ -42,7 +42,7 @@ def implant(
     if not 0 <= hold_back < 1:
         raise WeldlensError(f"--hold-back is {hold_back}; it is a share, from 0 to below 1.")
     check_empty(Path(out))
-    dataset = read_dataset(Path(data))
+    dataset = open_dataset(Path(data), modality)
     _, scans = load_scans(dataset.samples, Settings.of(modality), progress)
     held = {k.group for k in split_by_group(dataset.samples, seed=seed, share=hold_back)[1]}
     tests = round(count * hold_back) * any(k.labels for k in dataset.samples if k.group in held)

@@ -16,16 +16,22 @@ Paths = str | Path | Iterable[str | Path]
 
 
 def output_stem(path: Path, sha256: str, number: int) -> str:
-    """The hash keeps two inputs of one name apart."""
-    return f"{path.stem[:80]}-{sha256[:8]}-{number}"
+    """The hash keeps inputs of one name apart, in an archive of millions. A name is at most 255 bytes."""
+    return (
+        f"{path.stem.encode(errors='replace')[:120].decode(errors='ignore')}-{sha256[:16]}-{number}"
+    )
 
 
-def list_inputs(paths: Paths) -> tuple[list[Path], list[Path]]:
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+
+def list_inputs(paths: Paths, *, none_ok: bool = False) -> tuple[list[Path], list[Path]]:
     """Files to read, each once, and those passed over in folders as not being scans.
 
     A file given by name is always tried, so that the user hears why it cannot be read.
     """
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    given = as_paths(paths)
     scans: dict[Path, Path] = {}
     skipped = []
     for path in given:
@@ -41,6 +47,6 @@ def list_inputs(paths: Paths) -> tuple[list[Path], list[Path]]:
                 scans.setdefault(file.resolve(), file)
             else:
                 skipped.append(file)
-    if not scans:
+    if not (scans or none_ok):
         raise WeldlensError(f"No scans found in {', '.join(map(str, given)) or 'no paths'}.")
     return list(scans.values()), skipped

@@ -1,19 +1,16 @@
 """`inspect`: files to measured indications."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import cv2
-
+from weldlens.api.batch import Batch
 from weldlens.api.examination import Examination
-from weldlens.api.inputs import OVERLAY_SUFFIX, VIEWS_SUFFIX, Paths, list_inputs, output_stem
+from weldlens.api.inputs import Paths, as_paths, list_inputs
 from weldlens.api.records import Record
 from weldlens.core.errors import WeldlensError
-from weldlens.core.parts import parts_of
+from weldlens.core.parallel import Crew
 from weldlens.core.progress import Progress, silent
-from weldlens.core.scan import Scan
-from weldlens.formats.scans import open_acquisition
-from weldlens.reporting.tables import write_indications, write_json
 
 _MOST_REPORTED_FILES = 200
 
@@ -29,19 +26,27 @@ def inspect(
     procedure: str | Path | None = None,
     rules: str | Path | Sequence[str | Path] | None = None,
     report: bool = False,
+    watch: bool = False,
+    device: str = "cpu",
+    workers: int | None = None,
+    cluster: str | None = None,
     out: str | Path | None = None,
+    lazy: bool = False,
     progress: Progress = silent,
 ) -> Record:
-    """Find and measure indications in files and folders.
+    """Find and measure indications in files and folders. Sizes are in mm.
 
     A file that cannot be read goes into the result's `errors` and the rest carry on. With `out`,
-    also writes `results.json`, `indications.csv` and an overlay per scan. Sizes are in mm.
+    each file's result is written as it finishes, and is not worked out again by a later run. With
+    `lazy` too, `scans` reads them back one at a time. `watch` ends at a `KeyboardInterrupt`.
     """
-    files, skipped = list_inputs(paths)
-    folder = None if out is None else Path(out)
-    if report and (folder is None or len(files) > _MOST_REPORTED_FILES):
+    given, folder = as_paths(paths), None if out is None else Path(out)
+    files, skipped = list_inputs(given, none_ok=watch)
+    if (report or watch) and folder is None:
+        raise WeldlensError("--report and --watch need --out.")
+    if report and (watch or len(files) > _MOST_REPORTED_FILES):
         raise WeldlensError(
-            f"--report needs --out, and holds at most {_MOST_REPORTED_FILES} files."
+            f"--report holds at most {_MOST_REPORTED_FILES} files, and is not for --watch."
         )
     examination = Examination.of(
         model=model,
@@ -51,88 +56,20 @@ def inspect(
         thickness=thickness,
         procedure=procedure,
         rules=rules,
+        device=device,
     )
-    result: Record = {"scans": [], "errors": [], "skipped": list(map(str, skipped))}
-    for done, path in enumerate(files):
-        progress("Inspecting", done, len(files))
-        outcome = inspect_file(path, examination, folder)
-        result["scans"] += outcome["scans"]
-        result["errors"] += outcome["errors"]
-    if folder and result["scans"]:
-        write_json(result, folder / "results.json")
-        write_indications(result, folder / "indications.csv")
-        if report:
-            from weldlens.api.reports import write_draft
+    batch = Batch(examination, folder, Crew.of(workers, cluster, device), skipped)
+    if watch:
+        from weldlens.api.watching import keep_watch
 
-            write_draft(result, examination, folder)
+        with suppress(KeyboardInterrupt):
+            keep_watch(given, batch, progress)
+    else:
+        batch.run(files, progress)
+    result = batch.write()
+    result["scans"] = result["scans"] if lazy and not report else list(result["scans"])
+    if folder and report and result["scans"]:
+        from weldlens.api.reports import write_draft
+
+        write_draft(result, examination, folder)
     return result
-
-
-def inspect_file(path: Path, examination: Examination, folder: Path | None) -> Record:
-    """Its `scans` and its `errors`. A file that fails part of the way has both."""
-    errors = []
-
-    def failed(message: str) -> None:
-        errors.append(
-            {
-                "file": str(path),
-                "message": message if message.startswith(path.name) else f"{path.name}: {message}",
-            }
-        )
-
-    try:
-        return {"scans": _records(path, examination, folder, failed), "errors": errors}
-    except WeldlensError as error:
-        failed(str(error))
-    except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError, cv2.error) as error:
-        # One strange scan must not cost a night's batch.
-        failed(f"could not be inspected ({error!r:.200}). Please report this.")
-    return {"scans": [], "errors": errors}
-
-
-def _records(
-    path: Path, examination: Examination, folder: Path | None, failed: Callable[[str], None]
-) -> list[Record]:
-    acquisition = open_acquisition(path)
-    last: list[Scan] = []
-
-    def scans(failed: Callable[[str], None]) -> Iterator[Scan]:
-        try:
-            for stored in acquisition.scans():
-                last[:] = [examination.settings.apply(stored, path)]
-                yield last[0]
-        except WeldlensError as error:
-            failed(str(error))
-
-    detector = examination.detector
-    head = {"file": str(path), "sha256": acquisition.sha256, "model": detector.name}
-    classifier = {"classifier": getattr(detector, "classifier_name", None)}
-    records = [head | classifier | record for record in examination.records(scans(failed))]
-    if folder and records:
-        # A flaw is settled only once every beam is in, so a file of many scans is read again.
-        _draw(path, records, iter(last) if len(records) == 1 else scans(lambda _: None), folder)
-    return records
-
-
-def _draw(path: Path, records: list[Record], scans: Iterator[Scan], folder: Path) -> None:
-    from weldlens.reporting.overlay import write_overlay
-    from weldlens.reporting.projections import Projections
-    from weldlens.reporting.section import write_section
-
-    first = parts_of(records)[0]
-    projections = Projections(first) if len(first) > 1 else None
-    for number, (record, scan) in enumerate(zip(records, scans, strict=False), start=1):
-        record["overlay"] = output_stem(path, record["sha256"], number) + OVERLAY_SUFFIX
-        write_overlay(scan, record, folder / record["overlay"])
-        if projections:
-            projections.add(scan)
-    for part in parts_of(records):
-        stem = part[0]["overlay"].removesuffix(OVERLAY_SUFFIX)
-        if write_section(part, folder / f"{stem}.section.svg"):
-            part[0]["cross_section"] = f"{stem}.section.svg"
-        if (
-            projections
-            and part[0] is first[0]
-            and projections.write(folder / (stem + VIEWS_SUFFIX))
-        ):
-            part[0]["projections"] = stem + VIEWS_SUFFIX

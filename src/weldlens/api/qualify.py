@@ -25,6 +25,7 @@ from weldlens.assess.qualification import (
 from weldlens.core.dataset import Sample
 from weldlens.core.errors import WeldlensError, check_choice
 from weldlens.core.indication import Detector
+from weldlens.core.parallel import Crew
 from weldlens.core.progress import Progress, silent
 from weldlens.detect.coverage import find
 from weldlens.formats.tables import write_csv
@@ -49,6 +50,9 @@ def qualify(
     tolerance: int = 3,
     scale: str = "log",
     link: str = "logit",
+    device: str = "cpu",
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> Record:
     """Write the hit/miss table, POD curves, false calls and the seam control to `out`.
@@ -62,7 +66,7 @@ def qualify(
         raise WeldlensError(f"--tolerance is {tolerance}; it is a number of pixels, up to 200.")
     table = Path(sizes) if sizes else None
     detector, settings, dataset, new = prepare(
-        Path(data), model, modality, sizes=table, size=size or ""
+        Path(data), model, modality, device, sizes=table, size=size or ""
     )
     samples = dataset.samples
     if len(new) < len(samples):
@@ -72,7 +76,9 @@ def qualify(
             f"sources ({', '.join(seen[:5])}). Qualify it on welds that it has never seen."
         )
     column = size_column(samples, size)
-    outcomes, unassessed = run_detector(samples, detector, settings, progress)
+    outcomes, unassessed = run_detector(
+        samples, detector, settings, progress, Crew.of(workers, cluster, device)
+    )
     trials = trials_of(outcomes, detector.threshold, tolerance, column)
     by_origin = {
         name: [k for k in trials if k.sample.kind == kind] for kind, name in _ORIGINS.items()

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from weldlens.api.records import Record
 from weldlens.api.settings import Settings
 from weldlens.core.parts import parts_of
 from weldlens.core.scan import Scan
+from weldlens.core.version import __version__
 from weldlens.formats.scans import read_scans
 from weldlens.reporting.report.blocks import SUMMARY_HEADER, Report, add_part, summary_row
 from weldlens.reporting.report.render import write_report
@@ -50,7 +50,7 @@ def write_draft(result: Record, examination: Examination, folder: Path) -> None:
 
 
 def new_report(title: str, *, draft: bool = True, footer: str = "") -> Report:
-    made = f"weldlens {version('weldlens')}, {time.strftime('%Y-%m-%d %H:%M %Z')}"
+    made = f"weldlens {__version__}, {time.strftime('%Y-%m-%d %H:%M %Z')}"
     return Report(title, f"{made}. {footer}".strip(), draft)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.indication import Detector
-from weldlens.core.scan import MODALITIES, Axis, Modality, Scan, as_modality
+from weldlens.core.scan import MODALITIES, Modality, Scan, as_modality
 
 if TYPE_CHECKING:
     from weldlens.core.card import ModelCard
@@ -63,49 +63,49 @@ class Settings:
         if scan.scale_source == "encoder":
             return scan
         if self.pixel_size_mm:
-            return _scaled(scan, self.pixel_size_mm, "--pixel-size")
+            return scan.with_pixel_size(self.pixel_size_mm, "--pixel-size")
         if set_up and set_up.pixel_size_mm:
-            return _scaled(scan, set_up.pixel_size_mm, "the procedure")
+            return scan.with_pixel_size(set_up.pixel_size_mm, "the procedure")
         if set_up and set_up.iqi_pitch_mm and scan.modality == "rt":
             from weldlens.physics.wires import find_wires
 
             if len(wires := find_wires(scan)):
                 pitch_px = float(wires[-1] - wires[0]) / (len(wires) - 1)
-                return _scaled(scan, set_up.iqi_pitch_mm / pitch_px, "the IQI's wires")
+                return scan.with_pixel_size(set_up.iqi_pitch_mm / pitch_px, "the IQI's wires")
         if scan.columns is None and self.card and self.card.pixel_size_mm:
-            return _scaled(scan, self.card.pixel_size_mm, "the model's training scans")
+            return scan.with_pixel_size(self.card.pixel_size_mm, "the model's training scans")
         return scan
 
 
-def _scaled(scan: Scan, size_mm: float, source: str) -> Scan:
-    axis = Axis.of_pixels(size_mm)
-    rows = axis if scan.modality == "rt" else scan.rows
-    return replace(scan, rows=rows, columns=axis, scale_source=source)
-
-
 def load_detector(
-    model: str | Path | None, classifier: str | Path | None = None
+    model: str | Path | None, classifier: str | Path | None = None, device: str = "cpu"
 ) -> tuple[Detector, "ModelCard | None"]:
     """Imported here, so that neither kind waits for the other's libraries."""
     if classifier is not None:
-        return _named(*load_detector(model), Path(classifier))
+        return _named(
+            *load_detector(model, device=device if model else "cpu"), Path(classifier), device
+        )
     if model is None:
+        if device != "cpu":
+            raise WeldlensError(
+                f"--device {device}: the threshold detector runs on the CPU. Give a --model."
+            )
         from weldlens.detect.threshold import ThresholdDetector
 
         return ThresholdDetector(), None
     from weldlens.detect.bundle import load_model
 
-    detector = load_model(Path(model))
+    detector = load_model(Path(model), device)
     return detector, detector.card
 
 
 def _named(
-    detector: Detector, card: "ModelCard | None", folder: Path
+    detector: Detector, card: "ModelCard | None", folder: Path, device: str
 ) -> tuple[Detector, "ModelCard"]:
     from weldlens.detect.bundle import load_model
     from weldlens.detect.classifier import Named, TileClassifier
 
-    classifier = load_model(folder)
+    classifier = load_model(folder, device)
     if not isinstance(classifier, TileClassifier):
         raise WeldlensError(f"{folder}: is a detector, not a --classifier. Give it as --model.")
     if card and card.modality != classifier.card.modality:

@@ -13,6 +13,7 @@ from weldlens.core.scan import Scan
 from weldlens.core.tiles import LabelledTile
 from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.preprocess import tile_input
+from weldlens.detect.resampling import rescaled_box
 from weldlens.formats.scans import read_sample
 from weldlens.synth.cuts import Cutter, share_out
 
@@ -77,8 +78,14 @@ def cut_tiles(
             values = tile_input(scan.data, tile.input_shape).astype(np.float16)
             yield LabelledTile(values, name, sample, window)
             continue
-        scan = model.as_learnt(scan) if model else scan
-        cutter = Cutter(scan, sample, tile.shape, rng)
+        shape = tile.shape
+        if model:
+            # Cut at the scan's own scale, where its labels are; only the polarity is the model's.
+            shape = rescaled_box((0, 0, *shape[::-1]), model.as_learnt(scan).shape, scan.shape)[
+                :1:-1
+            ]
+            scan = model.upright(scan)
+        cutter = Cutter(scan, sample, shape, rng)
         for index, times in plan[number].items():
             if index is None:
                 name, windows = SOUND, cutter.of_sound(times, off_weld=off_weld)

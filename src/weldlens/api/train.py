@@ -9,6 +9,7 @@ from typing import Any
 
 from weldlens.api.cards import caveats, new_card
 from weldlens.api.classifiers import tile_run
+from weldlens.api.datasets import open_dataset
 from weldlens.api.examples import load_material
 from weldlens.api.records import Record
 from weldlens.api.settings import Settings
@@ -18,7 +19,6 @@ from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
 from weldlens.core.progress import Progress, silent
 from weldlens.detect.bundle import model_hash
-from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.scans import read_sample
 from weldlens.learn.options import Options
@@ -42,7 +42,7 @@ def train(
     """
     started, chosen = time.monotonic(), Options(**options)
     refuse_to_replace(Path(out), overwrite=overwrite)
-    dataset = read_dataset(Path(data))
+    dataset = open_dataset(Path(data), chosen.modality)
     return train_on(dataset, chosen, Path(out), progress, overwrite=overwrite, started=started)
 
 

@@ -28,7 +28,9 @@ def run(command: str, *, as_json: bool, **options: Any) -> None:
             print(json.dumps({"errors": [{"file": None, "message": str(error)}]}))
         raise typer.Exit(2) from None
     if as_json:
-        print(json.dumps(result, allow_nan=False))
+        from weldlens.reporting.tables import json_pieces
+
+        sys.stdout.writelines(json_pieces(result))
     else:
         from weldlens.cli import views
 
@@ -38,10 +40,10 @@ def run(command: str, *, as_json: bool, **options: Any) -> None:
         say(f"Note: {note}")
     for failure in result.get("errors", []):
         say(f"Error: {failure['message']}")
-    if options.get("out") and Path(options["out"]).is_dir():
+    if command != "demo" and options.get("out") and Path(options["out"]).is_dir():
         say(f"Written to {options['out']}")
     if result.get("errors"):
-        raise typer.Exit(1 if result.get("scans") else 2)
+        raise typer.Exit(1 if result.get("scans", True) else 2)
 
 
 def printable(text: str) -> str:

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from weldlens.cli import options as o
+from weldlens.cli import station
 from weldlens.cli.console import new_results_folder, run
 from weldlens.learn.options import OPTIMISERS, Options
 
@@ -23,9 +24,7 @@ app = typer.Typer(
 def inspect(
     paths: Annotated[list[Path], Argument(help="Scan files, and folders of them.")],
     model: o.Model = None,
-    classifier: Annotated[
-        Path | None, Option(metavar="DIR", help="A classifier to name what is found.")
-    ] = None,
+    classifier: o.Classifier = None,
     modality: o.Modality = None,
     pixel_size: o.PixelSize = None,
     thickness: o.Thickness = None,
@@ -34,12 +33,18 @@ def inspect(
     report: Annotated[
         bool, Option("--report", help="Also write a PDF, an HTML page and an xlsx file.")
     ] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Carry on with new files, until Ctrl-C.")
+    ] = False,
+    device: o.RunOn = "cpu",
+    workers: o.Workers = None,
+    cluster: o.Cluster = None,
     out: o.Results = None,
     as_json: o.Json = False,
 ) -> None:
     """Find and measure indications."""
     out = out or new_results_folder()
-    run("inspect", **locals())
+    run("inspect", lazy=True, **locals())
 
 
 @app.command()
@@ -105,6 +110,12 @@ def search(
     refit: o.Refit = True,
     seed: o.Seed = 0,
     device: o.Device = "auto",
+    workers: o.Workers = None,
+    cluster: o.Cluster = None,
+    storage: Annotated[
+        str | None,
+        Option(metavar="URL", help="PostgreSQL for the trials, in place of a journal file."),
+    ] = None,
     overwrite: o.Overwrite = False,
     as_json: o.Json = False,
 ) -> None:
@@ -121,8 +132,9 @@ def explain(
     samples: Annotated[int, Option(metavar="N", help="Perturbed pictures for LIME.")] = 300,
     level: Annotated[
         float, Option(metavar="X", help="Share of a map's peak that counts as marked.")
-    ] = 0.35,
+    ] = 0.5,
     seed: o.Seed = 0,
+    device: o.RunOn = "cpu",
     out: o.Results = None,
     as_json: o.Json = False,
 ) -> None:
@@ -157,6 +169,8 @@ def compare(
     gate: o.Gate = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
+    workers: o.Workers = None,
+    cluster: o.Cluster = None,
     as_json: o.Json = False,
 ) -> None:
     """Cross-validate settings. Repeat an option to compare its values, and the command to resume."""
@@ -169,6 +183,9 @@ def evaluate(
     model: o.Model = None,
     modality: o.Modality = None,
     iou: o.Iou = 0.5,
+    device: o.RunOn = "cpu",
+    workers: o.Workers = None,
+    cluster: o.Cluster = None,
     out: o.Results = None,
     as_json: o.Json = False,
 ) -> None:
@@ -246,6 +263,9 @@ def qualify(
     tolerance: Annotated[int, Option(metavar="PX", help="How near a call must be to hit.")] = 3,
     scale: o.Scale = "log",
     link: o.Link = "logit",
+    device: o.RunOn = "cpu",
+    workers: o.Workers = None,
+    cluster: o.Cluster = None,
     as_json: o.Json = False,
 ) -> None:
     """Measure a detector's a90/95 and false calls on unseen scans."""
@@ -257,3 +277,14 @@ def demo(out: o.Results = None, as_json: o.Json = False) -> None:
     """Simulate example scans, inspect them, and write a report."""
     out = out or new_results_folder()
     run("demo", **locals())
+
+
+for command in (
+    station.add,
+    station.serve,
+    station.report,
+    station.verify,
+    station.retrain,
+    station.export,
+):
+    app.command()(command)

@@ -7,7 +7,24 @@ from typer import Argument, Option
 
 from weldlens.learn.options import ARCHS, TRANSFER_MODES, TUNINGS
 
-Data = Annotated[Path, Argument(help="A folder of labelled scans.")]
+Data = Annotated[Path, Argument(help="A folder of labelled scans, or a workspace.")]
+Workspace = Annotated[Path, Argument(help="The workspace's folder.")]
+Database = Annotated[
+    str | None, Option(metavar="URL", help="For a new workspace: PostgreSQL, in place of SQLite.")
+]
+Classifier = Annotated[
+    Path | None, Option(metavar="DIR", help="A classifier to name what is found.")
+]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders."),
+]
+RunOn = Annotated[str, Option(help="Where a model runs: cpu or cuda.")]
+Job = Annotated[str | None, Option(metavar="NAME", help="The job.")]
+Weld = Annotated[str | None, Option(metavar="NAME", help="The weld.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", min=1, help="Processes; by default enough to use every core.")
+]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A folder that `train` wrote.")]
 Modality = Annotated[
     str | None, Option(metavar="M", help="rt, tofd or pulse-echo, for files that do not say.")

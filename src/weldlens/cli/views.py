@@ -1,5 +1,6 @@
 """Each command's result, as text for a person."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -64,7 +65,11 @@ def inspect(result: Result) -> None:
         _line(f"Files passed over as not being scans: {len(result['skipped'])} (such as {names}).")
 
 
-demo = inspect
+def demo(result: Result) -> None:
+    inspect(result)
+    _line(f"The report is {result['report']}")
+    _line("To review these examples in the browser:", "bold")
+    _line(f'  "{sys.argv[0]}" serve "{result["workspace"]}"')
 
 
 def _part(scans: list[Result]) -> None:
@@ -245,3 +250,49 @@ def qualify(result: Result) -> None:
     if control := result["seam_control"]:
         _line(f"Scans called with a moved sound patch: {_rate(control['control'])}")
         _line(f"Scans called without one: {_rate(control['untouched'])}")
+
+
+def add(result: Result) -> None:
+    scans = result["scans"]
+    found = sum(k["summary"]["flaws"] for k in scans if k["summary"])
+    waiting, new = sum(k["state"] == "waiting" for k in scans), sum(k["new"] for k in scans)
+    _line(
+        f"Added {new} files; {len(scans) - new} were already there. Waiting: {waiting}. Indications proposed: {found}."
+    )
+    _line(f'To review them: weldlens serve "{result["workspace"]}"')
+
+
+def serve(result: Result) -> None:
+    _line("Stopped.")
+
+
+def report(result: Result) -> None:
+    _table(
+        ("job", "weld", "state", "file"),
+        (
+            [k["job"] or None, k["weld"], k["disposition"] or "DRAFT", k["pdf"]]
+            for k in result["reports"]
+        ),
+    )
+
+
+def verify(result: Result) -> None:
+    state = "Nothing was altered" if result["ok"] else "ALTERED"
+    _line(f"{state}. {result['events']} events; the chain's head is {result['head']}")
+
+
+def retrain(result: Result) -> None:
+    scores = result["comparison"]
+    _line(f"On {scores['welds']} welds that neither saw, against {scores['against']}", "bold")
+    keys = ("tp", "fp", "fn", "precision", "recall", "f1")
+    _table(
+        ("model", *keys),
+        ([name, *(scores[name][key] for key in keys)] for name in ("current", "new")),
+    )
+    _line(f"Model {result['model']} is in the workspace, unapproved.")
+
+
+def export(result: Result) -> None:
+    _line(
+        f"{result['scans']} scans with {result['labels']} labels of {', '.join(result['classes']) or 'no class'}"
+    )

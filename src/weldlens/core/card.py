@@ -76,6 +76,8 @@ class ModelCard(BaseModel, frozen=True):
     weld_sign: Literal[-1, 0, 1] = 0
     """Whether the training films' welds were dark or bright; 0 if they differed or did not show."""
     pixel_size_mm: float | None = Field(default=None, gt=0)
+    sample_us: float | None = Field(default=None, gt=0)
+    """The time step of the training scans, if they were ultrasonic and had one."""
     tiling: Tiling | None = None
     """Of a segmenter."""
     gate: Gate | None = None

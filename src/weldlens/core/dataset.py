@@ -7,6 +7,7 @@ import numpy as np
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Box, box_gap
+from weldlens.core.scan import Modality
 
 SOUND = "sound"
 """The class of a tile with no flaw."""
@@ -53,6 +54,11 @@ class Sample:
     source_groups: tuple[str, ...] = ()
     source_hashes: tuple[str, ...] = ()
     """Of the scans that gave a virtual sample its flaw and its background."""
+    false_calls: tuple[Box, ...] = ()
+    """Places that were called and that an inspector rejected: hard negatives."""
+    modality: Modality | None = None
+    pixel_size_mm: float | None = None
+    """What a workspace knows of the scan and its file does not say."""
 
     @property
     def groups(self) -> set[str]:

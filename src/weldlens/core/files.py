@@ -8,6 +8,7 @@ from pathlib import Path
 
 from weldlens.core.errors import WeldlensError
 
+WORKSPACE_FILE = "workspace.json"
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -20,7 +21,10 @@ def files_under(folder: Path) -> list[Path]:
     """Every file below `folder`, sorted, less the litter that operating systems leave."""
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = filter(_is_users, folders)
+        # A workspace is opened by name, never searched: it holds copies of scans that lie elsewhere.
+        folders[:] = (
+            k for k in folders if _is_users(k) and not Path(parent, k, WORKSPACE_FILE).exists()
+        )
         found += [Path(parent, name) for name in filter(_is_users, names)]
     return sorted(found)
 
@@ -33,7 +37,7 @@ def _is_users(name: str) -> bool:
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that becomes `path` once written, so a kill never leaves half a file."""
     make_folder(path.parent)
-    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    partial = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
     try:
         yield partial
         partial.replace(path)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast, get_args
@@ -15,6 +15,9 @@ from weldlens.core.errors import WeldlensError, check_choice
 Modality = Literal["rt", "tofd", "pulse-echo"]
 MODALITIES: tuple[str, ...] = get_args(Modality)
 MAX_SAMPLES = 1_000_000_000
+MAX_SCANS = 20_000
+_MOST_PACKING = 2000
+"""No codec reaches this on a scan with any noise in it."""
 Result = TypeVar("Result")
 Number = TypeVar("Number", float, np.ndarray)
 
@@ -30,6 +33,21 @@ def check_size(*shape: int) -> None:
         raise WeldlensError(
             f"declares {' × '.join(map(str, shape))} samples; a scan holds from 1 to "
             f"{MAX_SAMPLES:,}. Split it into shorter scans."
+        )
+
+
+def check_count(scans: int) -> None:
+    if scans > MAX_SCANS:
+        raise WeldlensError(
+            f"declares {scans:,} scans; a file holds at most {MAX_SCANS:,}. Split it."
+        )
+
+
+def check_packing(declared_bytes: float, stored_bytes: int) -> None:
+    """A header of a few bytes can declare terabytes."""
+    if declared_bytes > 64e6 + _MOST_PACKING * stored_bytes:
+        raise WeldlensError(
+            f"declares {declared_bytes:,.0f} bytes of samples but stores {stored_bytes:,}. It is empty or damaged."
         )
 
 
@@ -120,6 +138,16 @@ class Scan:
     @property
     def shape(self) -> tuple[int, int]:
         return self.data.shape[0], self.data.shape[1]
+
+    def with_pixel_size(self, size_mm: float, source: str) -> "Scan":
+        """In ultrasound, that is the step along the scan."""
+        axis = Axis.of_pixels(size_mm)
+        return replace(
+            self,
+            rows=axis if self.modality == "rt" else self.rows,
+            columns=axis,
+            scale_source=source,
+        )
 
     @property
     def valid_columns(self) -> np.ndarray:

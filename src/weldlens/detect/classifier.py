@@ -14,6 +14,7 @@ from weldlens.core.scan import Scan
 from weldlens.detect.model import Model
 from weldlens.detect.preprocess import tile_input
 from weldlens.detect.regions import components
+from weldlens.detect.resampling import rescaled
 
 Window = tuple[slice, slice]
 _BATCH = 4
@@ -72,8 +73,8 @@ class TileClassifier(Model):
         rows, columns = np.minimum(self.tile.shape, scan.shape).tolist()
         return slice(top, top + rows), slice(left, left + columns)
 
-    def find(self, scan: Scan) -> Findings:
-        return Findings([found for found, _ in self.slide(self.as_learnt(scan))])
+    def search(self, scan: Scan) -> Findings:
+        return Findings([found for found, _ in self.slide(scan)])
 
     def slide(self, scan: Scan) -> list[tuple[Indication, list[Window]]]:
         """Each patch of neighbouring tiles that hold one class of flaw, with those tiles."""
@@ -122,8 +123,9 @@ class Named:
         findings, model = self._detector.find(scan), self._classifier
         found = list(findings.indications)
         calls = [i for i, k in enumerate(found) if k.score >= self.threshold and k.name != GEOMETRY]
-        scan = model.as_learnt(scan) if calls else scan
-        inputs = (model.input_of(scan, model.window_at(scan, found[i])) for i in calls)
+        learnt = model.as_learnt(scan) if calls else scan
+        moved = (rescaled(found[i], scan.shape, learnt.shape) for i in calls)
+        inputs = (model.input_of(learnt, model.window_at(learnt, k)) for k in moved)
         for i, row in zip(calls, model.probabilities(inputs), strict=True):
             name = model.classes[int(row.argmax())]
             if name == SOUND:

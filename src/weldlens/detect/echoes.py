@@ -102,8 +102,9 @@ def _lateral_delay(marks: Landmarks, valid: np.ndarray) -> np.ndarray:
     if marks.back_wall is not None:
         apart = lateral.lag - marks.back_wall.lag
         # A root flaw delays the back wall, and must not make the rest of the scan look late.
-        usual = np.maximum(_early_level(apart, valid), np.percentile(apart[valid], 30))
-        delay = np.minimum(delay, apart - usual)
+        cut = valid & (marks.back_wall.gain < 0.85 * np.median(marks.back_wall.gain[valid]))
+        whole = valid & (cv2.dilate(cut[None].view(np.uint8), np.ones((1, 13), np.uint8))[0] == 0)
+        delay = np.minimum(delay, apart - _early_level(apart, whole if whole.any() else valid))
     return cv2.blur((delay * valid / period / _LATERAL_DELAY_CYCLES)[None], (5, 1))
 
 

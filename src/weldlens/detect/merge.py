@@ -161,8 +161,4 @@ def _joined(flaw: list[list[Sighting]]) -> tuple[int, Indication]:
 
 
 def _tip_depth(best: Sighting, tip: Sighting) -> float:
-    """A tip seen by the same beam is off its axis: straight above or below, for an upright flaw."""
-    if tip.scan != best.scan:
-        return tip.ray.depth(tip.path)[0]
-    cosine = max(math.cos(math.radians(best.ray.angle_deg)), 0.3)
-    return best.ray.depth(best.path + (tip.path - best.path) / cosine**2)[0]
+    return tip.ray.tip_depth_mm(best.path if tip.scan == best.scan else tip.path, tip.path)

@@ -9,6 +9,7 @@ import numpy as np
 from weldlens.core.card import ModelCard
 from weldlens.core.indication import Findings
 from weldlens.core.scan import Scan
+from weldlens.detect.resampling import resampled, restored, too_far
 from weldlens.formats.arrays import invert
 from weldlens.physics.weld import weld_sign
 
@@ -26,12 +27,27 @@ class Model(ABC):
         self.classes = tuple(card.classes)
         self.threshold = card.threshold
 
+    def find(self, scan: Scan) -> Findings:
+        if reason := too_far(scan, self.card):
+            return Findings(unassessed=reason)
+        learnt = self.as_learnt(scan)
+        return restored(self.search(learnt), learnt.shape, scan.shape)
+
     @abstractmethod
-    def find(self, scan: Scan) -> Findings: ...
+    def search(self, scan: Scan) -> Findings:
+        """In a scan that is as the network learnt them."""
+
+    def upright(self, scan: Scan) -> Scan:
+        """The same way round as the training scans, and at its own scale."""
+        return self.as_learnt(replace(scan, rows=None, columns=None))
 
     def as_learnt(self, scan: Scan) -> Scan:
-        """On a negative of what the network learnt from, every flaw would look like extra metal."""
-        sign = self.card.weld_sign
-        if sign and weld_sign(scan) == -sign:
-            return replace(scan, data=invert(scan.data, 8 * scan.data.itemsize))
-        return scan
+        """At the scale of the training scans, and their way round: on a negative, a flaw is extra metal."""
+        if self not in scan.worked_out:
+            sign, learnt = self.card.weld_sign, resampled(scan, self.card)
+            if sign and weld_sign(scan) == -sign:
+                learnt = replace(learnt, data=invert(learnt.data, 8 * learnt.data.itemsize))
+            if learnt is scan:
+                return scan
+            scan.worked_out[self] = learnt
+        return scan.worked_out[self]

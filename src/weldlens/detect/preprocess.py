@@ -83,7 +83,10 @@ def tile_input(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     how = cv2.INTER_AREA if shape[0] < len(pixels) else cv2.INTER_LINEAR
     values: np.ndarray = cv2.resize(pixels.astype(np.float32), shape[::-1], interpolation=how)
     values -= np.median(values[::2, ::2])
-    values /= np.float32(film_noise(pixels, grid=8))
+    # Most of the bead's own contrast goes, or `compress` would flatten whatever lies within it.
+    reach = (max(shape) // 4 | 1,) * 2
+    values -= np.float32(0.85) * cv2.blur(cv2.blur(values, reach), reach)
+    values *= np.float32(1.5 / film_noise(pixels, grid=8))
     return compress(values)
 
 

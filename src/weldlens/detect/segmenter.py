@@ -24,11 +24,10 @@ class FlawMap:
 
 
 class Segmenter(Model):
-    def find(self, scan: Scan) -> Findings:
+    def search(self, scan: Scan) -> Findings:
         return Findings(self.indications(self.flaw_map(scan)))
 
     def flaw_map(self, scan: Scan) -> FlawMap:
-        scan = self.as_learnt(scan)
         source, tiling = PREPROCESSING[self.card.preprocessing](scan), self.card.tiling
         assert tiling is not None
         rows, columns = (

@@ -44,7 +44,7 @@ class WindowClassifier(Model):
         flaw, classes = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         return flaw[0, 0, 0] * scan.valid_columns, classes[0, :, 0]
 
-    def find(self, scan: Scan) -> Findings:
+    def search(self, scan: Scan) -> Findings:
         """Each run of windows that score, as the paper's highlighted centre lines."""
         gate, (rows, columns) = self.card.gate, scan.shape
         assert gate is not None

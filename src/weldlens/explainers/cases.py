@@ -1,7 +1,7 @@
 """Each call of any kind of model, in the one form that explainers take."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from weldlens.core.scan import Scan
 from weldlens.detect.classifier import TileClassifier, Window
 from weldlens.detect.model import Model
 from weldlens.detect.preprocess import PREPROCESSING
+from weldlens.detect.resampling import rescaled, rescaled_box
 from weldlens.detect.segmenter import Segmenter
 from weldlens.detect.tiling import ALIGNMENT
 from weldlens.detect.window import COLUMNS, ROWS, WindowClassifier, pooled
@@ -38,7 +39,27 @@ class Case:
 
 def cases_of(model: Model, scan: Scan) -> Iterator[Case]:
     """A scan that is one tile gives its class, even `sound`; any other gives its calls."""
-    scan = model.as_learnt(scan)
+    learnt = model.as_learnt(scan)
+    return _restored(_own_cases(model, learnt), learnt, scan)
+
+
+def cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
+    """For indications that are already known."""
+    learnt = model.as_learnt(scan)
+    return _restored(
+        _cases_at(model, learnt, [rescaled(k, scan.shape, learnt.shape) for k in calls]),
+        learnt,
+        scan,
+    )
+
+
+def _restored(cases: Iterator[Case], learnt: Scan, scan: Scan) -> Iterator[Case]:
+    for case in cases:
+        focus = case.focus and rescaled_box(case.focus, learnt.shape, scan.shape)
+        yield replace(case, box=rescaled_box(case.box, learnt.shape, scan.shape), focus=focus)
+
+
+def _own_cases(model: Model, scan: Scan) -> Iterator[Case]:
     if isinstance(model, TileClassifier) and model.is_one_tile(scan):
         whole = slice(0, scan.shape[0]), slice(0, scan.shape[1])
         yield tile_case(model, model.input_of(scan, whole), whole)
@@ -49,12 +70,11 @@ def cases_of(model: Model, scan: Scan) -> Iterator[Case]:
                     model, model.input_of(scan, windows[0]), windows[0], found.name, found.box
                 )
     else:
-        calls = [k for k in model.find(scan).indications if k.score >= model.threshold]
-        yield from cases_at(model, scan, sorted(calls, key=lambda k: k.box))
+        calls = [k for k in model.search(scan).indications if k.score >= model.threshold]
+        yield from _cases_at(model, scan, sorted(calls, key=lambda k: k.box))
 
 
-def cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
-    """For indications that are already known, in a scan as the model learnt it."""
+def _cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
     if isinstance(model, TileClassifier):
         for found in calls:
             window = model.window_at(scan, found)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.scan import Scan, check_size
+from weldlens.core.scan import Scan, check_count, check_size
 
 
 def read_npy(path: Path) -> Iterator[Scan]:
@@ -16,6 +16,7 @@ def read_npy(path: Path) -> Iterator[Scan]:
     if array.ndim == 3 and array.shape[2] in (1, 3, 4):
         array = to_grey(array)
     if array.ndim == 3:
+        check_count(len(array))
         for index, frame in enumerate(array):
             yield make_scan(f"frame {index + 1}", frame)
     else:

@@ -9,7 +9,7 @@ import pydicom
 from pydicom.pixels import apply_color_lut, apply_modality_lut, iter_pixels
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.scan import Axis, Scan, check_size
+from weldlens.core.scan import Axis, Scan, check_count, check_packing, check_size
 from weldlens.formats.arrays import invert, make_scan, to_grey
 
 _RADIOGRAPHIC = {"CR", "DX", "RG", "RF", "XA", "DR"}
@@ -27,6 +27,8 @@ def read_dicom(path: Path) -> Iterator[Scan]:
         raise WeldlensError("holds no image, or is cut off. Copy or export it again.")
     check_size(header.Rows, header.Columns)
     frames = int(header.get("NumberOfFrames") or 1)
+    check_count(frames)
+    check_packing(frames * header.Rows * header.Columns, path.stat().st_size)
     known = _scale(header) | {"modality": "rt" if header.get("Modality") in _RADIOGRAPHIC else None}
     # Only the data set's own reader inflates a deflated file; from the path, frames stream.
     source = header if header.file_meta.TransferSyntaxUID.is_deflated else path

@@ -33,10 +33,7 @@ def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], 
             "Unlike views of one weld cannot be recognised; name them in groups.csv."
         )
         return [replace(s, group=name) for s, name in zip(samples, names, strict=True)], [note]
-    groups: dict[Path, str] = {}
-    for table in tables:
-        with reading(table, "a table"):
-            _read_groups(table, folder, groups)
+    groups = named_groups(folder)
     by_content: dict[str, Sample] = {}
     for sample in samples:
         if sample.path not in groups:
@@ -48,6 +45,14 @@ def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], 
                 "but they are the same file. Give them one group, or delete one."
             )
     return [replace(sample, group=groups[sample.path]) for sample in samples], []
+
+
+def named_groups(folder: Folder) -> dict[Path, str]:
+    groups: dict[Path, str] = {}
+    for table in folder.all_named("groups.csv"):
+        with reading(table, "a table"):
+            _read_groups(table, folder, groups)
+    return groups
 
 
 def _read_groups(path: Path, folder: Folder, groups: dict[Path, str]) -> None:

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from weldlens.core.files import files_under, make_folder
 from weldlens.core.masks import pixel_box
 from weldlens.core.scan import AmplitudeScale, Scan
 from weldlens.formats.pictures import SETUP_KEY
+from weldlens.formats.setup import setup_of
 from weldlens.formats.tables import write_csv
 from weldlens.formats.truth import TRUTH
 
@@ -42,7 +43,7 @@ def write_dataset(items: Iterable[Item], folder: Path) -> list[Item]:
     written, flaws = [], []
     for item in items:
         name = f"{item.name}.png"
-        _write_png(item.scan, images / name)
+        write_png(item.scan, images / name)
         values = np.zeros(item.scan.shape, np.uint8)
         for label in item.labels:
             classes += [label.name] * (label.name not in classes)
@@ -74,7 +75,7 @@ def _sources(item: Item) -> list[tuple[str, str]]:
     return list(dict.fromkeys(rows)) or [("", "")]
 
 
-def _write_png(scan: Scan, path: Path) -> None:
+def write_png(scan: Scan, path: Path) -> None:
     """Any viewer opens it, and a text chunk carries the modality, axes and beam."""
     data, amplitude = scan.data, scan.amplitude
     if data.dtype.kind != "u":
@@ -84,17 +85,7 @@ def _write_png(scan: Scan, path: Path) -> None:
         amplitude = amplitude and AmplitudeScale(
             (amplitude.zero - float(low)) / step, amplitude.percent_per_count * step
         )
-    parts = {
-        "rows": scan.rows,
-        "columns": scan.columns,
-        "beam": scan.beam,
-        "amplitude": amplitude,
-        "bevel": scan.bevel,
-    }
-    setup = {key: asdict(part) for key, part in parts.items() if part}
-    plain = {key: getattr(scan, key) for key in ("modality", "scale_source", "thickness_mm")}
-    gaps = {"no_data": np.flatnonzero(~scan.valid_columns).tolist()}
     info, stream = PngInfo(), io.BytesIO()
-    info.add_itxt(SETUP_KEY, json.dumps(setup | plain | gaps))
+    info.add_itxt(SETUP_KEY, json.dumps(setup_of(replace(scan, amplitude=amplitude))))
     Image.fromarray(data).save(stream, "PNG", pnginfo=info, compress_level=1)
     path.write_bytes(stream.getvalue())

@@ -3,7 +3,7 @@
 The layout follows Evident's NDE Open File Format schemas. The file's units are SI.
 """
 
-import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +13,22 @@ import h5py
 import numpy as np
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan, check_size
+from weldlens.core.scan import (
+    AmplitudeScale,
+    Axis,
+    Beam,
+    Scan,
+    check_count,
+    check_packing,
+    check_size,
+)
 from weldlens.formats.arrays import make_scan
 from weldlens.formats.nde_parts import aperture_mm, bevel_of, reference_percent, thickness_mm
+from weldlens.formats.tables import parse_json
 
 Json = dict[str, Any]
+_MAX_SETUP_BYTES = 100_000_000
+_BLOCK_BYTES = 120_000_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ def read_nde(path: Path) -> Iterator[Scan]:
         place = next((name for name in ("Public/Setup", "Domain/Setup") if name in file), None)
         if place is None:
             raise WeldlensError("is HDF5, but has no Setup of an Evident .nde file.")
-        setup = json.loads(file[place][()])
+        setup = _setup(file[place])
         describe = {"3": _version_3, "4": _version_4}.get(setup["version"].split(".")[0])
         if describe is None:
             raise WeldlensError(f"is .nde version {setup['version']}; weldlens reads 3.x and 4.x.")
@@ -53,6 +64,14 @@ def read_nde(path: Path) -> Iterator[Scan]:
                 f"{', '.join(unread)} not inspected: weldlens reads A-scans of formed beams, "
                 "not TFM, FMC, C-scan-only or eddy current groups."
             )
+
+
+def _setup(stored: h5py.Dataset) -> Json:
+    if stored.nbytes > _MAX_SETUP_BYTES:
+        raise WeldlensError(
+            f"declares a Setup of {stored.nbytes:,} bytes; the limit is {_MAX_SETUP_BYTES:,}."
+        )
+    return parse_json(stored[()])
 
 
 def _refuse_outside_data(file: h5py.File) -> None:
@@ -119,12 +138,14 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
         raise WeldlensError(f"{group.name}: Setup does not describe its {amplitude.shape} array.")
     check_size(amplitude.shape[0], amplitude.shape[-1])
     check_size(*amplitude.shape[:-1])
+    check_count(math.prod(amplitude.shape[1:-1]))
+    check_packing(amplitude.nbytes, amplitude.id.get_storage_size())
     # Unencoded scans are circular buffers, and their columns are moments rather than places.
     grid: Json = next(iter(group.mapping.get("dimensions", [])), {})
     first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
     valid, saturated = _status(file, group, amplitude.shape[:-1])
     specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
-    for index in np.ndindex(amplitude.shape[1:-1]):
+    for index, samples in _lines(amplitude):
         beam = _beam_entry(group, across, index)
         start_s = beam.get("ultrasoundOffset", time.get("offset", beam.get("ascanStart", 0)))
         start_m = travel.get("offset", 0)
@@ -134,7 +155,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
         line = (slice(None), *index)
         yield make_scan(
             _scan_name(group.name, across, index, amplitude.shape[1:-1]),
-            np.roll(amplitude[line], -(first or 0), axis=0).T,
+            (np.roll(samples, -first, axis=0) if first else samples).T,
             modality="tofd" if "tofd" in group.process else "pulse-echo",
             rows=Axis(time["resolution"] * 1e6, start_s * 1e6, "µs"),
             columns=Axis(travel["resolution"] * 1e3, start_m * 1e3) if encoded else None,
@@ -146,6 +167,20 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             valid=np.roll(valid[line], -(first or 0)),
             saturated=np.roll(saturated[line], -(first or 0)),
         )
+
+
+def _lines(amplitude: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
+    """Each beam's A-scans. Beams that share compressed chunks are read together, as memory allows."""
+    if amplitude.ndim == 2:
+        yield (), amplitude[()]
+        return
+    *outer, beams = amplitude.shape[1:-1]
+    each = amplitude.nbytes // (beams * math.prod(outer))
+    count = min(max(_BLOCK_BYTES // each, 1), amplitude.chunks[-2] if amplitude.chunks else 8)
+    for index in np.ndindex(*outer):
+        for start in range(0, beams, count):
+            block = amplitude[(slice(None), *index, slice(start, start + count))]
+            yield from (((*index, start + k), block[:, k]) for k in range(block.shape[1]))
 
 
 def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:

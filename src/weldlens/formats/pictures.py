@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from weldlens.core.bevel import Bevel
 from weldlens.core.scan import (
     MAX_SAMPLES,
-    AmplitudeScale,
     Axis,
-    Beam,
     Scan,
-    as_modality,
+    check_packing,
     check_size,
 )
 from weldlens.formats.arrays import make_scan, to_grey
+from weldlens.formats.setup import scan_fields
 
 # Pillow's own limit would refuse a long film; `check_size` takes its place.
 Image.MAX_IMAGE_PIXELS = MAX_SAMPLES
@@ -38,6 +36,7 @@ def open_picture(path: Path) -> Image.Image:
 
 def read_picture(path: Path) -> Iterator[Scan]:
     with open_picture(path) as image:
+        check_packing(image.width * image.height * len(image.getbands()), path.stat().st_size)
         if image.format == "PNG":
             # Pillow cuts 16-bit colour and alpha PNGs to 8 bits.
             from imagecodecs import png_decode
@@ -50,27 +49,8 @@ def read_picture(path: Path) -> Iterator[Scan]:
         dpi = image.info.get("dpi", (0, 0)) if image.format == "PNG" else (0, 0)
         turn, setup = orientation(image), image.info.get(SETUP_KEY)
     scale = scale_from_dpi(*(dpi[::-1] if turn > 4 else dpi))
-    known = _setup(json.loads(setup), pixels.shape[1]) if setup else scale
+    known = scan_fields(json.loads(setup), pixels.shape[1]) if setup else scale
     yield make_scan("image", upright(pixels, turn), **known)
-
-
-def _setup(stored: dict[str, Any], columns: int) -> dict[str, Any]:
-    kinds = {
-        "rows": Axis,
-        "columns": Axis,
-        "beam": Beam,
-        "amplitude": AmplitudeScale,
-        "bevel": Bevel,
-    }
-    known = {key: kind(**stored[key]) for key, kind in kinds.items() if key in stored}
-    if stored["no_data"]:
-        known["valid"] = ~np.isin(np.arange(columns), stored["no_data"])
-    thickness = stored["thickness_mm"]
-    return known | {
-        "modality": as_modality(stored["modality"]),
-        "scale_source": stored["scale_source"] and str(stored["scale_source"]),
-        "thickness_mm": thickness and float(thickness),
-    }
 
 
 def orientation(image: Image.Image) -> int:

@@ -1,6 +1,7 @@
 """Open any supported scan file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -66,7 +67,13 @@ def open_acquisition(path: Path) -> Acquisition:
 
 
 def read_sample(sample: Sample) -> Scan:
-    return next(islice(read_scans(sample.path), sample.index, None))
+    scan = next(islice(read_scans(sample.path), sample.index, None))
+    scan = replace(scan, modality=scan.modality or sample.modality)
+    return (
+        scan.with_pixel_size(sample.pixel_size_mm, "the workspace")
+        if sample.pixel_size_mm
+        else scan
+    )
 
 
 def scan_shape(path: Path) -> tuple[int, int]:

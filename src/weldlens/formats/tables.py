@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.files import replacing
 
 MAX_TABLE_BYTES = 200_000_000
+MAX_TEXT_BYTES = 500_000_000
 _HEADER_WITHIN_ROWS = 100
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -22,10 +24,24 @@ Row = tuple[int, list[str]]
 
 
 def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise WeldlensError(
+            f"{path.name}: is larger than {MAX_TEXT_BYTES:,} bytes, the limit for text."
+        )
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise WeldlensError(f"{path.name}: is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def parse_json(text: str | bytes) -> Any:
+    """The standard parser recurses, and gives up by itself at about a thousand levels."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise WeldlensError(
+            "is JSON that is nested far deeper than any label file or setup."
+        ) from None
 
 
 def tidy(text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import tifffile
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.scan import Scan, check_size
+from weldlens.core.scan import Scan, check_count, check_packing, check_size
 from weldlens.formats.arrays import invert, make_scan, to_grey
 from weldlens.formats.pictures import scale_from_dpi, upright
 
@@ -17,6 +17,7 @@ _UNITS_PER_INCH = {2: 1.0, 3: 2.54, 4: 25.4, 5: 25400.0}
 
 def read_tiff(path: Path) -> Iterator[Scan]:
     with tifffile.TiffFile(path) as tiff:
+        check_count(len(tiff.pages))
         pages = [page.aspage() for page in tiff.pages]
         _check_complete(tiff, pages)
         pages = [page for page in pages if not (page.is_reduced or page.is_mask)]
@@ -44,6 +45,7 @@ def _check_complete(tiff: tifffile.TiffFile, pages: list[tifffile.TiffPage]) -> 
 
 def _read_page(page: tifffile.TiffPage, name: str) -> Scan:
     check_size(*page.shape)
+    check_packing(page.nbytes, sum(page.databytecounts))
     pixels = page.asarray()
     if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
         pixels = to_grey(page.colormap.T[None])[0][pixels]

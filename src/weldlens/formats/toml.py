@@ -1,8 +1,9 @@
 """Settings that a person writes in TOML, checked against a schema."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,21 +21,27 @@ class Strict(BaseModel, extra="forbid", allow_inf_nan=False):
 def read_toml(path: Path, schema: type[Schema]) -> Schema:
     if not path.is_file():
         raise WeldlensError(f"{path}: no such file.")
-    with reading(path, "TOML"):
-        if path.stat().st_size > MAX_TOML_BYTES:
-            raise WeldlensError(f"is larger than {MAX_TOML_BYTES:,} bytes, the limit for TOML.")
+    if path.stat().st_size > MAX_TOML_BYTES:
+        raise WeldlensError(
+            f"{path.name}: is larger than {MAX_TOML_BYTES:,} bytes, the limit for TOML."
+        )
+    return parse_toml(read_text(path), schema, path.name)
+
+
+def parse_toml(text: str, schema: type[Schema], name: str) -> Schema:
+    with reading(Path(name), "TOML"):
         try:
-            return schema.model_validate(tomllib.loads(read_text(path)))
+            return schema.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
             raise WeldlensError(
                 f"{error}. In TOML, text is quoted and decimals take a point."
             ) from error
         except ValidationError as error:
-            raise WeldlensError(first_problem(error)) from error
+            raise WeldlensError(first_problem(error.errors())) from error
 
 
-def first_problem(error: ValidationError) -> str:
-    problem = max(error.errors(), key=lambda k: k["type"] in ("extra_forbidden", "value_error"))
+def first_problem(problems: Sequence[Any]) -> str:
+    problem = max(problems, key=lambda k: k["type"] in ("extra_forbidden", "value_error"))
     names = [str(k + 1) if isinstance(k, int) else k for k in problem["loc"]]
     place = ".".join(
         name for name in names if not set(name) & set("[(-") and name[:1] == name[:1].lower()

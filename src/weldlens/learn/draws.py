@@ -11,6 +11,8 @@ from weldlens.learn.examples import Example, Target
 from weldlens.synth.virtual import Library
 
 _FLAW_SHARE = 0.5
+_FALSE_CALL_SHARE = 0.25
+"""Of the other tiles, where an inspector has rejected calls."""
 _PIXELS_PER_TILE = 600_000
 
 
@@ -34,6 +36,7 @@ class Draws:
         self._pool, self._rng = pool, rng
         self._ready: list[tuple[Example, Target]] = []
         self._flaws = [(e, target) for e in pool.examples for target in e.targets]
+        self._false_calls = [(e, box) for e in pool.examples for box in e.sample.false_calls]
         kinds = Counter((e.sample.group, t.class_index) for e, t in self._flaws)
         self._odds = np.cumsum(
             [kinds[e.sample.group, t.class_index] ** -0.5 for e, t in self._flaws]
@@ -48,6 +51,12 @@ class Draws:
             return self._virtual(pool.library)
         if self._flaws and rng.random() < _FLAW_SHARE:
             return self._flaws[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
+        if self._false_calls and rng.random() < _FALSE_CALL_SHARE:
+            example, (x0, y0, x1, y1) = self._false_calls[rng.integers(len(self._false_calls))]
+            # It places the tile, and is not among the flaws that are painted.
+            return example, Target(
+                0, int(x0), int(y0), np.ones((int(y1 - y0), int(x1 - x0)), np.uint8)
+            )
         return self.real(), None
 
     def _virtual(self, library: Library) -> tuple[Example, Target | None]:

@@ -11,7 +11,7 @@ _SHARE_BESIDE_LABELS = 0.5
 
 def taught(example: Example, teacher: Segmenter, classes: list[str], *, labelled: bool) -> Example:
     """On an unlabelled scan the teacher's calls stand in for labels, where it names a class."""
-    found = teacher.flaw_map(example.scan)
+    found = teacher.flaw_map(teacher.upright(example.scan))
     if labelled:
         return replace(example, soft=found.flaw, soft_share=_SHARE_BESIDE_LABELS)
     calls = [k for k in teacher.indications(found) if k.score >= teacher.threshold]

@@ -57,6 +57,11 @@ class Ray:
             2 * path_mm, velocity_mm_us=1, angle_deg=self.angle_deg, thickness_mm=self.thickness_mm
         )
 
+    def tip_depth_mm(self, path_mm: float, tip_path_mm: float) -> float:
+        """A tip heard beside an echo on the axis is off it: straight above or below, for an upright flaw."""
+        cosine = max(math.cos(math.radians(self.angle_deg)), 0.3)
+        return self.depth(max(path_mm + (tip_path_mm - path_mm) / cosine**2, 0))[0]
+
     def offset_mm(self, path_mm: float) -> float | None:
         if self.exit_mm is None:
             return None

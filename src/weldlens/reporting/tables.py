@@ -1,6 +1,7 @@
 """Results as JSON and CSV."""
 
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +34,28 @@ _SCAN_COLUMNS = (
 )
 
 
+def json_pieces(result: dict[str, Any]) -> Iterator[str]:
+    """As `json.dumps`, but a long batch's scans are never all in memory."""
+    for number, (key, value) in enumerate(result.items()):
+        yield f"{', ' if number else '{'}{json.dumps(key)}: "
+        if key == "scans" and isinstance(value, Iterable):
+            yield "["
+            yield from (
+                ", " * bool(k) + json.dumps(scan, allow_nan=False) for k, scan in enumerate(value)
+            )
+            yield "]"
+        else:
+            yield json.dumps(value, allow_nan=False)
+    yield "}\n" if result else "{}\n"
+
+
 def write_json(result: dict[str, Any], path: Path) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(result, allow_nan=False) + "\n", encoding="utf-8")
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as stream:
+        stream.writelines(json_pieces(result))
 
 
-def indication_rows(result: dict[str, Any]) -> list[dict[str, Any]]:
+def indication_rows(result: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A row per indication, and one for whatever was not inspected, lest absence read as clean."""
-    rows = []
     for scan in result["scans"]:
         items = list(scan["indications"])
         for gap in scan["uninspected"]:
@@ -54,11 +69,9 @@ def indication_rows(result: dict[str, Any]) -> list[dict[str, Any]]:
         where = {"file": scan["file"], "scan": scan["name"], "modality": scan["modality"]}
         for item in items:
             corners = dict(zip(("x0", "y0", "x1", "y1"), item.get("box", ()), strict=False))
-            rows.append(where | item | corners | (item.get("proposal") or {}))
-    unread = [
-        {"file": e["file"], "class": "not read", "note": e["message"]} for e in result["errors"]
-    ]
-    return rows + unread
+            yield where | item | corners | (item.get("proposal") or {})
+    for error in result["errors"]:
+        yield {"file": error["file"], "class": "not read", "note": error["message"]}
 
 
 def write_indications(result: dict[str, Any], path: Path) -> None:

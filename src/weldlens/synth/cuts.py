@@ -57,6 +57,9 @@ class Cutter:
         self, scan: Scan, sample: Sample, shape: tuple[int, int], rng: np.random.Generator
     ) -> None:
         self._scan, self._labels, self._rng = scan, sample.labels, rng
+        self._false_calls = (
+            np.reshape(sample.false_calls, (-1, 2, 2)).mean(axis=1)[:, ::-1].astype(int)
+        )
         self._shape = np.minimum(shape, scan.shape)
         self._masks = [flaw_mask(label, scan.data) for label in sample.labels]
 
@@ -93,6 +96,8 @@ class Cutter:
                 point = (
                     rng.integers(scan.shape) if anywhere or places is None else rng.choice(places)
                 )
+                if len(self._false_calls) and rng.random() < 0.5:
+                    point = rng.choice(self._false_calls)
                 rows, columns = self._window(
                     point - (rng.uniform(0.1, 0.9, 2) * self._shape).astype(int)
                 )

@@ -1,6 +1,5 @@
 """COCO: one JSON file for many scans, with boxes, polygons or run-length masks."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
@@ -15,14 +14,14 @@ from weldlens.formats.labels.shapes import (
     checked_shape,
     polygon_label,
 )
-from weldlens.formats.tables import read_text
+from weldlens.formats.tables import parse_json, read_text
 
 
 def read_coco(folder: Folder) -> Labelled | None:
     found = Labelled()
     for path in folder.with_suffix(".json"):
         with reading(path, "JSON labels"):
-            document = json.loads(read_text(path))
+            document = parse_json(read_text(path))
             if not (isinstance(document, dict) and {"images", "annotations"} <= set(document)):
                 continue
             # Ids have gaps and differ between files, so classes go by name.

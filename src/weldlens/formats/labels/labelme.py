@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 from typing import Any
 
 import numpy as np
@@ -17,14 +16,14 @@ from weldlens.formats.labels.shapes import (
     checked_shape,
     polygon_label,
 )
-from weldlens.formats.tables import read_text
+from weldlens.formats.tables import parse_json, read_text
 
 
 def read_labelme(folder: Folder) -> Labelled | None:
     found = Labelled()
     for path in folder.with_suffix(".json"):
         with reading(path, "JSON labels"):
-            document = json.loads(read_text(path))
+            document = parse_json(read_text(path))
             if not (isinstance(document, dict) and "shapes" in document):
                 continue
             # Files get renamed in pairs, which leaves imagePath stale.

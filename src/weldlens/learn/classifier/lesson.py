@@ -19,7 +19,6 @@ from weldlens.learn.devices import has_bfloat16
 _SMOOTHING = 0.05
 """Labels miss faint flaws. Smoothing also holds the logits' scale, so a temperature lasts."""
 _VALIDATION_BATCH = 32
-_LEAST_KEPT_VIEWS = 1536
 
 
 @dataclass
@@ -41,12 +40,13 @@ class TileLesson:
     key: str
     """Names the frozen layers."""
     seed: int = 0
+    least_kept: int = 6144
     on_validation: Callable[[float], None] = lambda score: None
 
     def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
         model, views = cast(Classifier, network), self.views
         # With layers frozen, the same views come round again, so that their features are reused.
-        kept = max(views.balanced_size // 2, _LEAST_KEPT_VIEWS) if len(model.frozen) else None
+        kept = max(views.balanced_size // 2, self.least_kept) if len(model.frozen) else None
         for step in itertools.count(first_step):
             numbers = np.arange(self.batch_size) + step * self.batch_size
             chosen = (numbers % kept if kept else numbers + (self.seed << 32)).tolist()
@@ -83,10 +83,9 @@ class TileLesson:
             if new := [k for k in numbers if k not in features]:
                 tiles = torch.from_numpy(np.stack([picture(k) for k in new], dtype=np.float32))
                 made = model.start(tiles[:, None].to(device))
-                made = made if len(model.learnt) else made.mean(dim=(2, 3), keepdim=True)
                 features |= dict(zip(new, made, strict=True))
                 if len(model.frozen) and cache.free_bytes >= made.nbytes:
                     cache.free_bytes -= made.nbytes
                     cache.kept |= {(self.key, k): features[k] for k in new}
             batch = torch.stack([features[k] for k in numbers])
-            return model.finish(batch.contiguous(memory_format=torch.channels_last)).float()
+            return model.finish(batch.contiguous(memory_format=torch.channels_last))

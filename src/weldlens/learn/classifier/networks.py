@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import io
+import math
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
+from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.learn.hub import weights_folder
 
@@ -35,7 +38,7 @@ _INPUT_SCALE = 0.7
 class Classifier(nn.Module):
     """`frozen` and then `learnt` are the whole network, split where the transfer mode says."""
 
-    def __init__(self, layers: list[nn.Module], classes: int, tuning: str) -> None:
+    def __init__(self, layers: list[nn.Module], classes: Sequence[str], tuning: str) -> None:
         super().__init__()
         probe, early = torch.zeros(1, 3, 64, 64), 0
         with torch.no_grad():
@@ -45,7 +48,8 @@ class Classifier(nn.Module):
         split = {"full": 0, "freeze-early": early, "freeze-all": len(layers)}[tuning]
         self.frozen = nn.Sequential(*layers[:split]).requires_grad_(False)
         self.learnt = nn.Sequential(*layers[split:])
-        self.head = nn.Linear(probe.shape[1], classes)
+        self.head = nn.Linear(probe.shape[1], len(classes))
+        self._sound = int(classes[0] == SOUND)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
@@ -58,8 +62,24 @@ class Classifier(nn.Module):
         """All that training cannot change."""
         return self.frozen((tiles * _INPUT_SCALE).expand(-1, 3, -1, -1))
 
+    def maps(self, features: torch.Tensor) -> torch.Tensor:
+        """Each class's evidence at each cell of the last feature maps."""
+        return functional.conv2d(self.learnt(features), self.head.weight[..., None, None]).float()
+
+    def logits(self, maps: torch.Tensor) -> torch.Tensor:
+        """A flaw anywhere makes a tile flawed, so its evidence is pooled by a soft maximum.
+
+        A mean would push every cell to claim the flaw, and the maps would spread over the tile.
+        """
+        cells = maps.flatten(2)
+        flaws = cells[:, self._sound :].logsumexp(dim=2) - math.log(cells.shape[2])
+        return (
+            torch.cat([cells[:, : self._sound].mean(dim=2), flaws][not self._sound :], dim=1)
+            + self.head.bias
+        )
+
     def finish(self, features: torch.Tensor) -> torch.Tensor:
-        return self.head(self.learnt(features).mean(dim=(2, 3)))
+        return self.logits(self.maps(features))
 
     def forward(self, tiles: torch.Tensor) -> torch.Tensor:
         return self.finish(self.start(tiles))
@@ -68,8 +88,8 @@ class Classifier(nn.Module):
 class DeployedClassifier(nn.Module):
     """Calibrated probabilities, and each class's Grad-CAM.
 
-    Behind average pooling and a linear head, a logit's gradient at the last feature maps is the
-    head's row over the number of cells. So Grad-CAM needs no backward pass, and exports.
+    Either pooling's weights sum to one, so a logit's mean gradient at the last feature maps is the
+    head's row over the number of cells. Grad-CAM then needs no backward pass, and exports.
     """
 
     def __init__(self, network: Classifier, temperature: float) -> None:
@@ -77,16 +97,13 @@ class DeployedClassifier(nn.Module):
         self.network, self._temperature = network, temperature
 
     def forward(self, scan: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        head = self.network.head
-        maps = functional.conv2d(
-            self.network.learnt(self.network.start(scan)), head.weight[..., None, None]
-        )
-        logits = maps.mean(dim=(2, 3)) + head.bias
+        maps = self.network.maps(self.network.start(scan))
+        logits = self.network.logits(maps)
         return (logits / self._temperature).softmax(dim=1), maps.relu() / maps[0, 0].numel()
 
 
 def build_classifier(
-    arch: str, classes: int, tuning: str, weights: str | Path | None
+    arch: str, classes: Sequence[str], tuning: str, weights: str | Path | None
 ) -> Classifier:
     layers = (
         _layers(arch, weights) if weights == RANDOM else copy.deepcopy(pretrained(arch, weights))

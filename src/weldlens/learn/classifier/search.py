@@ -1,6 +1,7 @@
 """Adapt-WeldNet: Optuna over networks, transfer modes, optimisers, rates and batch sizes."""
 
 import math
+import secrets
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -36,6 +37,8 @@ _TRIAL_SHARE = 1 / 8
 _EPOCHS_IN_A_TRIAL = 8
 _USUAL_TILES_PER_S = 50
 _LEAST_EPOCH_TILES = 256
+_TRIAL_VIEWS = 1536
+"""Few enough that frozen trials soon run on kept features alone."""
 _FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
@@ -46,6 +49,8 @@ class Search:
     seconds: float
     """For all trials, those before a restart included."""
     trials: float = math.inf
+    storage: str | None = None
+    """A PostgreSQL URL, in place of the journal file."""
     plain: bool = False
     """Optuna as it comes, with no first guesses, pruning or caching: the benchmark's baseline."""
 
@@ -55,13 +60,16 @@ class Search:
 
     def study(self, seed: int = 0) -> optuna.Study:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        journal = str(make_folder(self.work) / "trials.journal")
+        journal, name = str(make_folder(self.work) / "trials.journal"), self.work / "study.txt"
+        if not name.exists():  # One database may hold many searches.
+            name.write_text(f"weldlens-{secrets.token_hex(8)}")
         pruners = optuna.pruners
         return optuna.create_study(
-            study_name="weldlens",
-            storage=JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal))),
+            study_name=name.read_text(),
+            storage=self.storage
+            or JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal))),
             sampler=optuna.samplers.TPESampler(
-                seed=self.run.options.seed + (seed << 16),
+                seed=self.run.options.seed + (seed << 16) & 0x7FFFFFFF,
                 n_startup_trials=10 if self.plain else len(STARTS) + 3,
             ),
             pruner=pruners.NopPruner() if self.plain else pruners.SuccessiveHalvingPruner(1, 2),
@@ -91,7 +99,7 @@ def usable(archs: list[str], run: TileRun, latency_ms: float | None) -> tuple[li
 @torch.no_grad()
 def _latency_ms(arch: str, run: TileRun) -> float:
     """In PyTorch on the CPU, which the exported graph is quicker than."""
-    network = build_classifier(arch, 2, "full", run.options.weights).eval()
+    network = build_classifier(arch, run.card.classes, "full", run.options.weights).eval()
     tile, times = torch.zeros(1, 1, *run.train[0].input.shape), []
     for _ in range(6):
         started = time.perf_counter()
@@ -121,14 +129,14 @@ def open_search(search: Search) -> float:
 
 
 def run_trials(
-    search: Search, spent_s: float, worker: int = 0, progress: Progress = silent
+    search: Search, started: float, worker: int = 0, progress: Progress = silent
 ) -> None:
-    """Try one setting after another until the time or the trials are used up."""
-    study = search.study(seed=(len(search.study().trials) << 10) + worker)
-    started, cache = time.monotonic() - spent_s, FeatureCache(0) if search.plain else FeatureCache()
+    """Try one setting after another until the time or the trials are used up. `started` is a `time.time`."""
+    study = search.study(seed=(len(search.study().trials) << 6) + worker)
+    cache = FeatureCache(0) if search.plain else FeatureCache()
 
     def clock() -> float:
-        return time.monotonic() - started
+        return time.time() - started
 
     def report(task: str, done: float, total: float) -> None:
         progress("Searching", min(clock(), search.seconds), search.seconds)
@@ -171,7 +179,7 @@ def _try(
         if trial.should_prune():
             raise optuna.TrialPruned
 
-    lesson = replace(lesson, steps_per_epoch=steps, on_validation=judge)
+    lesson = replace(lesson, steps_per_epoch=steps, least_kept=_TRIAL_VIEWS, on_validation=judge)
     recipe = setting.early_stopping
     budget = replace(budget, steps=steps * (recipe.epochs or 1))
     try:

@@ -77,7 +77,7 @@ class TileRun:
     def network(self, setting: Setting) -> Classifier:
         torch.manual_seed(self.options.seed)
         network = build_classifier(
-            setting.arch, len(self.card.classes), setting.tuning, self.options.weights
+            setting.arch, self.card.classes, setting.tuning, self.options.weights
         )
         return network.to(choose_device(self.options.device), memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -1,11 +1,15 @@
 """Balanced, augmented views of a classifier's tiles."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 
 from weldlens.core.tiles import LabelledTile
+
+_GRAIN, _FAINTEST = 0.35, 0.6
+"""In the input's units: what noise alone reaches, and the least rise above that which still shows."""
 
 
 class Views:
@@ -29,13 +33,31 @@ class Views:
     def picture(self, number: int) -> np.ndarray:
         rng = np.random.default_rng([self._seed, number])
         inputs = self._members[number % len(self._members)][1]
-        values = _warped(
-            inputs[rng.integers(len(inputs))].astype(np.float32), rng, turns=self._turns
-        )
+        values = inputs[rng.integers(len(inputs))].astype(np.float32)
+        if self._turns and rng.random() < 0.6:
+            values = _faded(values, rng)
+        values = _warped(values, rng, turns=self._turns)
         if self._turns and rng.random() < 0.3:
             values = cv2.GaussianBlur(values, (0, 0), rng.uniform(0.4, 1.2))
         values *= np.float32(math.exp(rng.uniform(-0.5, 0.5)))
         return values + rng.uniform(0, 0.25) * rng.standard_normal(values.shape, np.float32)
+
+
+def _faded(values: np.ndarray, rng: np.random.Generator) -> Any:
+    """Lines and spots made fainter and thinner, but never lost: a few welds show a flaw at one severity."""
+    smooth, reach = (
+        cv2.GaussianBlur(values, (0, 0), 1.2),
+        np.ones((len(values) // 7 | 1,) * 2, np.uint8),
+    )
+    fading, thinning = rng.uniform(0, 1), rng.uniform(0, 2)
+    for sign in (1, -1):
+        rise = np.maximum(cv2.morphologyEx(sign * smooth, cv2.MORPH_TOPHAT, reach) - _GRAIN, 0)
+        if (peak := float(rise.max())) > _FAINTEST:
+            kept = (_FAINTEST / peak) ** fading * (
+                rise / (cv2.dilate(rise, reach) + 1e-3)
+            ) ** thinning
+            values = values - sign * rise * (1 - kept)
+    return values
 
 
 def _warped(values: np.ndarray, rng: np.random.Generator, *, turns: bool) -> np.ndarray:

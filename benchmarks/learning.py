@@ -1,0 +1,74 @@
+"""Training on a reviewed workspace, against training on the labels that stood in for its inspector.
+
+python benchmarks/learning.py [options of `weldlens train`]
+
+The stand-in confirms a call of the threshold detector whose box overlaps a label by half, under
+that label's class, rejects the other calls, draws the other labels, and signs.
+"""
+
+import shutil
+import sys
+
+from common import RUNS, data, headline, report, weldlens
+
+from weldlens.api.station import forms, review
+from weldlens.api.station.views import open_shot, weld_view
+from weldlens.assess.matching import box_iou
+from weldlens.formats.dataset import read_dataset
+from weldlens.workspace.store import Workspace
+
+root, account = RUNS / "reviewed", {"id": "stand-in", "name": "The public labels", "level": ""}
+if not (root / "head.txt").exists() or "--again" in sys.argv:
+    shutil.rmtree(root, ignore_errors=True)
+    added = {
+        k["file"]: k
+        for k in weldlens("add", root, data("pipe") / "train", "--modality", "rt")["scans"]
+    }
+    with Workspace(root) as store:
+        versions = {
+            weld: weld_view(store, account, weld)["weld"]["version"]
+            for weld in {k["weld"] for k in added.values()}
+        }
+        for sample in read_dataset(data("pipe") / "train").samples:
+            weld, shot = (added[str(sample.path)][key] for key in ("weld", "shot"))
+            missed, edits = list(sample.labels), []
+            for mark in open_shot(store, account, shot)["marks"]:
+                overlaps = box_iou([mark["found"]["box"]], [k.box for k in missed])[0]
+                hit = missed.pop(overlaps.argmax()) if overlaps.max(initial=0) >= 0.5 else None
+                edits.append(
+                    mark["edit"]
+                    | ({"state": "confirmed", "name": hit.name} if hit else {"state": "rejected"})
+                )
+            for edit in edits + [
+                {"state": "confirmed", "name": k.name, "box": k.box} for k in missed
+            ]:
+                versions[weld] = review.save_mark(
+                    store, account, shot, forms.MarkEdit(**edit, version=versions[weld])
+                )["weld"]["version"]
+        for weld, version in versions.items():
+            seen = [k["shot"] for k in added.values() if k["weld"] == weld]
+            review.sign(
+                store,
+                account,
+                weld,
+                forms.Signing(version=version, disposition="reject", seen=seen, password=""),
+            )
+
+for name, source in {"workspace": root, "labels": data("pipe") / "train"}.items():
+    model = RUNS / f"learning-{name}"
+    weldlens(
+        "train",
+        source,
+        "--out",
+        model,
+        "--modality",
+        "rt",
+        "--overwrite",
+        *(k for k in sys.argv[1:] if k != "--again"),
+    )
+    report(
+        f"learning-{name}",
+        headline(
+            weldlens("evaluate", data("pipe") / "test", "--model", model, "--out", model / "test")
+        ),
+    )

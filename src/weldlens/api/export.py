@@ -1,0 +1,55 @@
+"""`export`: a workspace's signed reviews, or any labelled folder, for other tools."""
+
+from pathlib import Path
+
+from weldlens.api.datasets import open_dataset
+from weldlens.api.records import Record
+from weldlens.api.tiles import are_tiles
+from weldlens.core.errors import WeldlensError, check_choice
+from weldlens.core.files import make_folder
+from weldlens.core.progress import Progress, silent
+from weldlens.formats.labels.writers import WRITERS
+from weldlens.formats.made import check_empty, write_png
+from weldlens.formats.scans import read_sample
+from weldlens.formats.tables import write_csv
+
+
+def export(
+    data: str | Path,
+    *,
+    out: str | Path,
+    format: str = "coco",
+    modality: str | None = None,
+    progress: Progress = silent,
+) -> Record:
+    """Write each scan as a PNG at its full bit depth, with labels in `coco`, `yolo` or `labelme` form."""
+    check_choice("format", format.lower(), WRITERS)
+    check_empty(folder := Path(out))
+    dataset = open_dataset(Path(data), modality)
+    if are_tiles(dataset.samples):
+        raise WeldlensError(
+            f"{data}: its labels give classes and no places, which these formats need."
+        )
+    images, groups, lineage = [], [], []
+    for number, sample in enumerate(dataset.samples):
+        progress("Exporting", number, len(dataset.samples))
+        scan, name = read_sample(sample), f"{number + 1:05d}-{sample.sha256[:12]}.png"
+        write_png(scan, make_folder(folder / "images") / name)
+        images.append((name, scan.shape, sample.labels))
+        groups.append({"file": name, "group": sample.group})
+        # The PNG's hash is new, so a model that learnt from the original could not otherwise tell.
+        lineage += [
+            {"file": name, "kind": sample.kind, "source_sha256": k} for k in sorted(sample.hashes)
+        ]
+        lineage += [
+            {"file": name, "kind": sample.kind, "source_group": k} for k in sample.source_groups
+        ]
+    WRITERS[format.lower()](images, list(dataset.classes), folder)
+    write_csv(groups, ("file", "group"), folder / "groups.csv")
+    write_csv(lineage, ("file", "kind", "source_group", "source_sha256"), folder / "lineage.csv")
+    return {
+        "scans": len(images),
+        "labels": sum(len(k[2]) for k in images),
+        "classes": list(dataset.classes),
+        "notes": dataset.notes,
+    }

@@ -1,0 +1,3 @@
+"""The release, which results and reports record."""
+
+__version__ = "0.2.0"

@@ -1,0 +1,34 @@
+"""All that is known of a scan but its samples, as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from weldlens.core.bevel import Bevel
+from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan, as_modality
+
+_PARTS = {"rows": Axis, "columns": Axis, "beam": Beam, "amplitude": AmplitudeScale, "bevel": Bevel}
+
+
+def setup_of(scan: Scan) -> dict[str, Any]:
+    setup = {key: asdict(part) for key in _PARTS if (part := getattr(scan, key))}
+    setup |= {key: getattr(scan, key) for key in ("modality", "scale_source", "thickness_mm")}
+    flags = {} if scan.saturated is None else {"saturated": np.flatnonzero(scan.saturated).tolist()}
+    return setup | flags | {"no_data": np.flatnonzero(~scan.valid_columns).tolist()}
+
+
+def scan_fields(setup: dict[str, Any], columns: int) -> dict[str, Any]:
+    known = {key: kind(**setup[key]) for key, kind in _PARTS.items() if key in setup}
+    if setup["no_data"]:
+        known["valid"] = ~np.isin(np.arange(columns), setup["no_data"])
+    if "saturated" in setup:
+        known["saturated"] = np.isin(np.arange(columns), setup["saturated"])
+    modality, source, thickness = (
+        setup[key] for key in ("modality", "scale_source", "thickness_mm")
+    )
+    return known | {
+        "modality": modality and as_modality(modality),
+        "scale_source": source and str(source),
+        "thickness_mm": thickness and float(thickness),
+    }
