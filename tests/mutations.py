@@ -131,7 +131,7 @@ def _scan_parsers(folder):
     np.save(folder / "a.npy", pixels)
     write_nde(_echoes()[0], folder / "a.nde")
     (folder / "a.bins").write_bytes(bytes(2 * 256 * 256))
-    (folder / "a.meta").write_text("256\n256\n1\n")
+    (folder / "a.meta").write_text("UInt16, 256 x 256 x 1")
     for suffix in ("png", "jpg", "dcm", "tif", "npy", "nde"):
         yield suffix, folder / f"a.{suffix}", lambda path: list(read_scans(path))
     yield "ml-ndt", folder / "a.meta", lambda path: list(read_scans(path.with_suffix(".bins")))

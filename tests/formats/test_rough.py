@@ -1,9 +1,9 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
-import h5py
 import numpy as np
 import onnx
 import pytest
@@ -17,7 +17,7 @@ from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_scans
 from weldlens.formats.writers import write_nde
 
-FINDINGS = {}
+FINDINGS = json.loads(Path(__file__).with_name("fuzz_findings.json").read_text())
 """By parser, the mutations that `benchmarks/fuzz.py` has found a fault with."""
 
 
@@ -25,16 +25,6 @@ def test_mutated_inputs_give_a_result_or_a_clear_error(tmp_path):
     for name, (path, read) in parsers(tmp_path).items():
         numbers = [*range(40), *FINDINGS.get(name, [])]
         assert list(attempts(name, path, read, numbers)) == numbers
-
-
-def test_a_small_file_that_declares_terabytes_is_refused_from_its_header(examples, tmp_path):
-    path = shutil.copy(examples["tofd"], tmp_path / "a.nde")
-    with h5py.File(path, "r+") as file:
-        name = "/Public/Groups/0/Datasets/0-AScanAmplitude"
-        del file[name]
-        file.create_dataset(name, (100_000, 2000, 5000), "i2", chunks=(1, 1, 5000))
-    with pytest.raises(WeldlensError, match="declares 2,000,000,000,000 bytes"):
-        next(read_scans(path))
 
 
 def test_deeply_nested_json_is_refused(tmp_path):

@@ -39,6 +39,8 @@ class Validity:
     figures: dict[str, Any] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    partly_hidden: float = 0.0
+    """The share of the length where only a toe is hidden: not usable, but no fault of the whole scan."""
 
 
 def check_validity(scan: Scan, gaps: list[Gap], demands: Demands) -> Validity:
@@ -50,7 +52,7 @@ def check_validity(scan: Scan, gaps: list[Gap], demands: Demands) -> Validity:
         "usable_share": round(share, 3),
         "usable_length_mm": step_mm and round(float(usable.sum() * step_mm), 1),
     }
-    if 1 - share > demands.most_uninspected:
+    if 1 - share - validity.partly_hidden > demands.most_uninspected:
         causes = ", ".join(sorted({gap.reason for gap in validity.gaps if not gap.dead_zone}))
         validity.reasons.append(f"Only {share:.0%} of the weld's length is usable ({causes}).")
     return validity
@@ -67,6 +69,7 @@ def _film(scan: Scan, validity: Validity, demands: Demands) -> tuple[np.ndarray,
     middles = (edges[1:] + edges[:-1]) / 2
     values, _ = line.sample(scan.data, middles, np.linspace(-0.25, 0.25, 15) * line.width_px)
     black, white = _range(scan.data, values)
+    hidden = [gap.box for gap in validity.gaps]
     # Where the weld is bright, as on film, more radiation is darker.
     names = {1: ("over-exposed", "under-exposed"), -1: ("under-exposed", "over-exposed")}
     rim, usable = 0.004 * (white - black), np.ones(count, bool)
@@ -80,11 +83,12 @@ def _film(scan: Scan, validity: Validity, demands: Demands) -> tuple[np.ndarray,
         validity.gaps += [
             Gap(_box_along(scan, line, edges[a : b + 1]), name) for a, b in _runs(flags)
         ]
-    x, y = line.at(middles)[0].T
-    for gap in validity.gaps:
-        x0, y0, x1, y1 = gap.box
-        if gap.reason not in (*names[1], "black", "white"):
-            usable &= ~((x >= x0) & (x < x1) & (y >= y0) & (y < y1))
+    (x, y), toes = line.at(middles)[0].T, np.zeros(count, bool)
+    for x0, y0, x1, y1 in hidden:
+        usable &= ~((x >= x0) & (x < x1) & (y >= y0) & (y < y1))
+        ends = line.along(np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]]))
+        toes |= (middles >= ends.min()) & (middles <= ends.max())
+    validity.partly_hidden, usable = float((usable & toes).mean()), usable & ~toes
     grey = float(np.median(values))
     signal = {1: white - grey, -1: grey - black}.get(line.sign, max(white - grey, grey - black))
     snr = signal / scan_noise(scan) if scan.data.dtype.kind in "ui" else None

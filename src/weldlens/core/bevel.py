@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weldlens.core.errors import WeldlensError, check_ranges
+
 _OVERLAP_MM = 1.5
 """How far a bead of unstated width is taken to reach past each edge of the groove."""
 
@@ -23,6 +25,24 @@ class Bevel:
     haz_mm: float = 3.0
     straight_side: int = 0
     """−1 or 1 for the square side of a single-bevel weld."""
+
+    def __post_init__(self) -> None:
+        sizes = (
+            "half_gap_mm",
+            "cap_width_mm",
+            "cap_height_mm",
+            "root_width_mm",
+            "root_height_mm",
+            "haz_mm",
+        )
+        check_ranges(self, **dict.fromkeys(sizes, (0, 1e4)))
+        needed = (self.half_gap_mm, self.cap_height_mm, self.root_height_mm, self.haz_mm)
+        if None in needed or not all(
+            0 <= height <= 1e4 and abs(angle) < 89 for height, angle in self.layers
+        ):
+            raise WeldlensError(
+                "gives a bevel that lacks a size, or has an impossible height or angle."
+            )
 
     @classmethod
     def single_v(

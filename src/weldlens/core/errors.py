@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 
 
@@ -31,6 +32,16 @@ def check_positive(**options: float | None) -> None:
     for name, value in options.items():
         if value is not None and not 0 < value < math.inf:
             raise WeldlensError(f"--{name.replace('_', '-')} is {value}; it must be above 0.")
+
+
+def check_ranges(owner: object, **ranges: tuple[float, float]) -> None:
+    """Of an object's fields that came from a file. None is unknown, and is let through."""
+    for name, (low, high) in ranges.items():
+        value = getattr(owner, name)
+        if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
+            raise WeldlensError(
+                f"gives {name} as {value!r:.40}; it must be from {low:g} to {high:g}."
+            )
 
 
 def check_choice(option: str, value: str, choices: Collection[str]) -> None:

@@ -1,6 +1,5 @@
 """A scan and what is known about how it was taken."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -10,7 +9,7 @@ from typing import Any, Literal, TypeVar, cast, get_args
 import numpy as np
 
 from weldlens.core.bevel import Bevel
-from weldlens.core.errors import WeldlensError, check_choice
+from weldlens.core.errors import WeldlensError, check_choice, check_ranges
 
 Modality = Literal["rt", "tofd", "pulse-echo"]
 MODALITIES: tuple[str, ...] = get_args(Modality)
@@ -60,10 +59,9 @@ class Axis:
     unit: Literal["mm", "µs"] = "mm"
 
     def __post_init__(self) -> None:
-        if not (0 < self.step < math.inf and math.isfinite(self.start)):
-            raise WeldlensError(
-                f"has an axis from {self.start} in steps of {self.step} {self.unit}."
-            )
+        if None in (self.step, self.start) or self.unit not in ("mm", "µs"):
+            raise WeldlensError("has an axis with no step, start or unit.")
+        check_ranges(self, step=(1e-6, 1e4), start=(-1e9, 1e9))
 
     @classmethod
     def of_pixels(cls, size_mm: float) -> "Axis":
@@ -103,6 +101,25 @@ class Beam:
     drop_db: float = 6.0
     """The fall in amplitude that ends a flaw's length."""
 
+    def __post_init__(self) -> None:
+        if self.towards not in (-1, 1) or self.drop_db is None:
+            raise WeldlensError("gives a beam no direction, or no drop.")
+        lengths = {"separation_mm": (0.1, 1e4), "exit_mm": (-1e5, 1e5), "diameter_mm": (0.01, 1e4)}
+        check_ranges(
+            self,
+            velocity_mm_us=(0.1, 20),
+            angle_deg=(-90, 90),
+            frequency_mhz=(0.01, 1000),
+            **lengths,
+        )
+        check_ranges(
+            self,
+            reference_percent=(1e-3, 1e7),
+            lateral_row=(0, 1e9),
+            wall_row=(0, 1e9),
+            drop_db=(1, 30),
+        )
+
 
 @dataclass(frozen=True)
 class AmplitudeScale:
@@ -110,6 +127,11 @@ class AmplitudeScale:
 
     zero: float
     percent_per_count: float
+
+    def __post_init__(self) -> None:
+        if None in (self.zero, self.percent_per_count):
+            raise WeldlensError("has an amplitude scale with no zero or no step.")
+        check_ranges(self, zero=(-1e10, 1e10), percent_per_count=(1e-12, 1e12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +156,9 @@ class Scan:
     bevel: Bevel | None = None
     worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What `per_scan` functions have returned. A changed copy starts without it."""
+
+    def __post_init__(self) -> None:
+        check_ranges(self, thickness_mm=(0.01, 1e4))
 
     @property
     def shape(self) -> tuple[int, int]:

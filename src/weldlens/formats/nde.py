@@ -86,7 +86,7 @@ def _refuse_outside_data(file: h5py.File) -> None:
 
 
 def _name(entry: Json) -> str:
-    return entry.get("name") or f"group {entry['id']}"
+    return str(entry.get("name") or f"group {entry['id']}")
 
 
 def _by_id(items: list[Json], wanted: int | None) -> Json:

@@ -28,7 +28,7 @@ def scan_fields(setup: dict[str, Any], columns: int) -> dict[str, Any]:
         setup[key] for key in ("modality", "scale_source", "thickness_mm")
     )
     return known | {
-        "modality": modality and as_modality(modality),
-        "scale_source": source and str(source),
-        "thickness_mm": thickness and float(thickness),
+        "modality": as_modality(modality) if modality else None,
+        "scale_source": str(source) if source else None,
+        "thickness_mm": float(thickness) if thickness else None,
     }

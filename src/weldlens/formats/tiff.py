@@ -1,5 +1,6 @@
 """TIFF: 8-bit, 16-bit and float, one scan a page."""
 
+import logging
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,8 @@ from weldlens.core.scan import Scan, check_count, check_packing, check_size
 from weldlens.formats.arrays import invert, make_scan, to_grey
 from weldlens.formats.pictures import scale_from_dpi, upright
 
+# It would print a page of its own about a damaged file, beside our one line.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 _UNITS_PER_INCH = {2: 1.0, 3: 2.54, 4: 25.4, 5: 25400.0}
 
 

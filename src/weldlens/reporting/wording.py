@@ -1,5 +1,6 @@
 """A result in the words that the console, the report and the web page share."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -119,10 +120,14 @@ def calibration_text(scans: list[Record]) -> str:
         if values := sorted(
             {scan["calibration"][key] for scan in scans if key in scan["calibration"]}
         ):
+            spread = len(values) > 1 and not isinstance(values[0], str)
             parts.append(
-                form.format(values[0]) + (f" to {values[-1]:g}" if len(values) > 1 else "")
+                re.sub("{.*}", f"{values[0]:g} to {values[-1]:g}", form)
+                if spread
+                else form.format(values[0])
             )
     source = scans[0]["scale_source"]
+    source = "the user" if source == "--pixel-size" else source
     return "; ".join([*parts, f"scale from {source}" if source else "no scale is known"])
 
 

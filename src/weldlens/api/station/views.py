@@ -22,6 +22,7 @@ from weldlens.core.scan import Scan
 from weldlens.explainers.cases import cases_at
 from weldlens.explainers.registry import heat_of, load_explainer, within
 from weldlens.physics.ascan import is_rectified, zero_level
+from weldlens.physics.noise import scan_noise
 from weldlens.reporting import wording
 from weldlens.reporting.explanation import heat_picture
 from weldlens.reporting.projections import Projections
@@ -168,9 +169,15 @@ def picture_facts(workspace: Workspace, key: str, index: int) -> Row:
     zero = None if scan.modality == "rt" else (zero_level(scan) - pyramid.low) / pyramid.step
     if zero is not None:
         reach = 0.6 * max(high - zero, zero - low, 1)
-        low, high = (
-            (zero, zero + reach / 0.6) if is_rectified(scan) else (zero - reach, zero + reach)
-        )
+        low, high = zero - reach, zero + reach
+        if is_rectified(scan):
+            # The reference level is white, so that every beam reads alike.
+            reference = (
+                scan.amplitude
+                and scan.beam.reference_percent
+                and scan.beam.reference_percent / scan.amplitude.percent_per_count
+            )
+            low, high = zero, zero + (reference or 20 * scan_noise(scan)) / pyramid.step
     axes = {name: k and vars(k) for name, k in (("rows", scan.rows), ("columns", scan.columns))}
     return {
         "shape": scan.shape,

@@ -38,6 +38,7 @@ async function route() {
       location.assign("/sign-in");
     }));
   leaving.abort();
+  fill(document.getElementById("toasts"));
   document.querySelector("dialog")?.close();
   const { signal } = (leaving = new AbortController());
   const content = await page(signal, encodeURIComponent(key ?? "")).catch((error) => h("div.sheet", h("p.notice", error.message)));

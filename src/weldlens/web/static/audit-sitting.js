@@ -1,6 +1,6 @@
 // An expert answers an audit's cases, or marks a blind trial's scans.
 import { get, post } from "./api.js";
-import { button, fill, h, listen, toast } from "./dom.js";
+import { button, fill, h, listen } from "./dom.js";
 import { Viewer } from "./viewer.js";
 
 export const METHODS = { gradcam: "Grad-CAM (or the probability map)", lime: "LIME" };
@@ -70,7 +70,6 @@ export async function sittingPage(signal, key) {
       await post(`audits/${key}/cases/${at}`, answer);
       cases[at].answer = answer;
       if (unanswered() >= 0) return turn(unanswered());
-      toast("Every case is answered.");
       location.hash = "#/audits";
       return undefined;
     },

@@ -19,6 +19,8 @@ export class Review {
     const active = record.shots.filter((one) => one.active);
     shot ??= (active.find((one) => one.summary?.undecided) ?? active[0] ?? record.shots[0])?.id;
     const opened = shot ? await get(`shots/${shot}`) : {};
+    // Someone else's change may be in a shot that was looked at before it.
+    if (this.record && record.weld.version !== this.weld.version) this.seen.clear();
     if (shot !== this.shot?.id) Object.assign(this, { index: 0, chosen: null });
     Object.assign(this, { record }, opened);
     if (shot && this.shot.state !== "waiting") this.seen.add(shot);
@@ -47,6 +49,7 @@ export class Review {
   send(path, values = {}) {
     return this.inTurn(async () => {
       const saved = await post(path, { ...values, version: this.weld.version });
+      if (saved.id === this.key) this.record.weld = saved;
       await this.load();
       return saved;
     });
