@@ -18,6 +18,7 @@ from weldlens.formats.dataset import read_dataset
 from weldlens.workspace.store import Workspace
 
 root, account = RUNS / "reviewed", {"id": "stand-in", "name": "The public labels", "level": ""}
+resize = "--outlines" not in sys.argv
 if not (root / "head.txt").exists() or "--again" in sys.argv:
     shutil.rmtree(root, ignore_errors=True)
     added = {
@@ -37,7 +38,11 @@ if not (root / "head.txt").exists() or "--again" in sys.argv:
                 hit = missed.pop(overlaps.argmax()) if overlaps.max(initial=0) >= 0.5 else None
                 edits.append(
                     mark["edit"]
-                    | ({"state": "confirmed", "name": hit.name} if hit else {"state": "rejected"})
+                    | (
+                        {"state": "confirmed", "name": hit.name, "box": hit.box if resize else None}
+                        if hit
+                        else {"state": "rejected"}
+                    )
                 )
             for edit in edits + [
                 {"state": "confirmed", "name": k.name, "box": k.box} for k in missed
@@ -64,7 +69,7 @@ for name, source in {"workspace": root, "labels": data("pipe") / "train"}.items(
         "--modality",
         "rt",
         "--overwrite",
-        *(k for k in sys.argv[1:] if k != "--again"),
+        *(k for k in sys.argv[1:] if k not in ("--again", "--outlines")),
     )
     report(
         f"learning-{name}",

@@ -23,12 +23,10 @@ from weldlens.core.scan import (
     check_size,
 )
 from weldlens.formats.arrays import make_scan
+from weldlens.formats.hdf5 import read_json, read_lines, refuse_outside_data
 from weldlens.formats.nde_parts import aperture_mm, bevel_of, reference_percent, thickness_mm
-from weldlens.formats.tables import parse_json
 
 Json = dict[str, Any]
-_MAX_SETUP_BYTES = 100_000_000
-_BLOCK_BYTES = 120_000_000
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,11 @@ class _Group:
 
 def read_nde(path: Path) -> Iterator[Scan]:
     with h5py.File(path, "r") as file:
-        _refuse_outside_data(file)
+        refuse_outside_data(file)
         place = next((name for name in ("Public/Setup", "Domain/Setup") if name in file), None)
         if place is None:
             raise WeldlensError("is HDF5, but has no Setup of an Evident .nde file.")
-        setup = _setup(file[place])
+        setup = read_json(file[place])
         describe = {"3": _version_3, "4": _version_4}.get(setup["version"].split(".")[0])
         if describe is None:
             raise WeldlensError(f"is .nde version {setup['version']}; weldlens reads 3.x and 4.x.")
@@ -64,25 +62,6 @@ def read_nde(path: Path) -> Iterator[Scan]:
                 f"{', '.join(unread)} not inspected: weldlens reads A-scans of formed beams, "
                 "not TFM, FMC, C-scan-only or eddy current groups."
             )
-
-
-def _setup(stored: h5py.Dataset) -> Json:
-    if stored.nbytes > _MAX_SETUP_BYTES:
-        raise WeldlensError(
-            f"declares a Setup of {stored.nbytes:,} bytes; the limit is {_MAX_SETUP_BYTES:,}."
-        )
-    return parse_json(stored[()])
-
-
-def _refuse_outside_data(file: h5py.File) -> None:
-    """HDF5 can point into other files, and reads a missing one as zeros."""
-    links: list[tuple[str, Any]] = []
-    file.visititems_links(lambda name, link: links.append((name, link)))
-    for name, link in links:
-        item = file[name] if isinstance(link, h5py.HardLink) else None
-        stored_outside = isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)
-        if stored_outside or isinstance(link, h5py.ExternalLink):
-            raise WeldlensError(f'"{name}" refers to another file. Export it as a single file.')
 
 
 def _name(entry: Json) -> str:
@@ -145,7 +124,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
     first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
     valid, saturated = _status(file, group, amplitude.shape[:-1])
     specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
-    for index, samples in _lines(amplitude):
+    for index, samples in read_lines(amplitude):
         beam = _beam_entry(group, across, index)
         start_s = beam.get("ultrasoundOffset", time.get("offset", beam.get("ascanStart", 0)))
         start_m = travel.get("offset", 0)
@@ -167,20 +146,6 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             valid=np.roll(valid[line], -(first or 0)),
             saturated=np.roll(saturated[line], -(first or 0)),
         )
-
-
-def _lines(amplitude: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
-    """Each beam's A-scans. Beams that share compressed chunks are read together, as memory allows."""
-    if amplitude.ndim == 2:
-        yield (), amplitude[()]
-        return
-    *outer, beams = amplitude.shape[1:-1]
-    each = amplitude.nbytes // (beams * math.prod(outer))
-    count = min(max(_BLOCK_BYTES // each, 1), amplitude.chunks[-2] if amplitude.chunks else 8)
-    for index in np.ndindex(*outer):
-        for start in range(0, beams, count):
-            block = amplitude[(slice(None), *index, slice(start, start + count))]
-            yield from (((*index, start + k), block[:, k]) for k in range(block.shape[1]))
 
 
 def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:

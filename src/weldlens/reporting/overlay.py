@@ -50,8 +50,8 @@ def write_overlay(scan: Scan, record: dict[str, Any], path: Path) -> None:
         draw_overlay(scan, record).save(partial, quality=92, subsampling=0)
 
 
-def draw_overlay(scan: Scan, record: dict[str, Any]) -> Image.Image:
-    frame = _Frame(scan.shape, _picture_size(scan))
+def draw_overlay(scan: Scan, record: dict[str, Any], longest: int = _LONGEST) -> Image.Image:
+    frame = _Frame(scan.shape, _picture_size(scan, longest))
     width, height = frame.size
     size = _LEFT + max(width, _SHORTEST) + _RIGHT, _TOP + height + _BOTTOM
     picture = Image.new("RGB", size, PAPER)
@@ -74,11 +74,11 @@ def draw_overlay(scan: Scan, record: dict[str, Any]) -> Image.Image:
     return picture
 
 
-def _picture_size(scan: Scan) -> tuple[int, int]:
+def _picture_size(scan: Scan, longest: int) -> tuple[int, int]:
     rows, columns = scan.shape
     if scan.modality != "rt":
-        return min(max(columns, _ULTRASOUND[0]), _LONGEST), _ULTRASOUND[1]
-    zoom = min(max(rows, columns, _SHORTEST), _LONGEST) / max(rows, columns)
+        return min(max(columns, _ULTRASOUND[0]), longest), _ULTRASOUND[1]
+    zoom = min(max(rows, columns, _SHORTEST), longest) / max(rows, columns)
     return max(1, round(columns * zoom)), max(1, round(rows * zoom))
 
 

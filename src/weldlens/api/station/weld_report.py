@@ -78,7 +78,10 @@ def weld_report(workspace: Workspace, reader: Reader, key: str) -> tuple[Report,
         place = shot["place"]
         more = [
             *(
-                (f"{used[key]['kind'].capitalize()} status", model_standing(used[key]))
+                (
+                    "Classifier approval" if used[key]["kind"] == "classifier" else "Approval",
+                    model_standing(used[key]),
+                )
                 for key in models_of(shot)
             ),
             (

@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from weldlens.assess.classification import classification_figures
+from weldlens.core.dataset import SOUND
 from weldlens.core.tiles import LabelledTile
 from weldlens.learn.classifier.networks import Classifier
 from weldlens.learn.classifier.views import Views
@@ -18,6 +19,8 @@ from weldlens.learn.devices import has_bfloat16
 
 _SMOOTHING = 0.05
 """Labels miss faint flaws. Smoothing also holds the logits' scale, so a temperature lasts."""
+_SPARSITY = 0.15
+"""The cost of evidence for a flaw, cell by cell. Without it, nothing holds a map at 0 off the flaw."""
 _VALIDATION_BATCH = 32
 
 
@@ -50,9 +53,10 @@ class TileLesson:
         for step in itertools.count(first_step):
             numbers = np.arange(self.batch_size) + step * self.batch_size
             chosen = (numbers % kept if kept else numbers + (self.seed << 32)).tolist()
-            logits = self._logits(model, chosen, views.picture)
-            truth = torch.tensor([views.class_of(k) for k in chosen], device=logits.device)
-            yield functional.cross_entropy(logits, truth, label_smoothing=_SMOOTHING)
+            maps = self._maps(model, chosen, views.picture)
+            truth = torch.tensor([views.class_of(k) for k in chosen], device=maps.device)
+            loss = functional.cross_entropy(model.logits(maps), truth, label_smoothing=_SMOOTHING)
+            yield loss + _SPARSITY * maps[:, int(self.classes[0] == SOUND) :].relu().mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         if not self.validation:
@@ -68,13 +72,13 @@ class TileLesson:
     def validation_logits(self, model: Classifier) -> tuple[torch.Tensor, torch.Tensor]:
         numbers = torch.arange(len(self.validation)).split(_VALIDATION_BATCH)
         parts = [
-            self._logits(model, (~part).tolist(), lambda k: self.validation[~k].input)
+            model.logits(self._maps(model, (~part).tolist(), lambda k: self.validation[~k].input))
             for part in numbers
         ]
         truth = torch.tensor([self.classes.index(tile.name) for tile in self.validation])
         return torch.cat(parts).cpu().nan_to_num(), truth
 
-    def _logits(
+    def _maps(
         self, model: Classifier, numbers: Sequence[int], picture: Callable[[int], np.ndarray]
     ) -> torch.Tensor:
         device, cache = model.head.weight.device, self.cache
@@ -88,4 +92,4 @@ class TileLesson:
                     cache.free_bytes -= made.nbytes
                     cache.kept |= {(self.key, k): features[k] for k in new}
             batch = torch.stack([features[k] for k in numbers])
-            return model.finish(batch.contiguous(memory_format=torch.channels_last))
+            return model.maps(batch.contiguous(memory_format=torch.channels_last))

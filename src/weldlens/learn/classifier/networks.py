@@ -78,11 +78,8 @@ class Classifier(nn.Module):
             + self.head.bias
         )
 
-    def finish(self, features: torch.Tensor) -> torch.Tensor:
-        return self.logits(self.maps(features))
-
     def forward(self, tiles: torch.Tensor) -> torch.Tensor:
-        return self.finish(self.start(tiles))
+        return self.logits(self.maps(self.start(tiles)))
 
 
 class DeployedClassifier(nn.Module):

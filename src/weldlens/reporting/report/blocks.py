@@ -20,7 +20,8 @@ from weldlens.reporting.section import section_svg
 Record = dict[str, Any]
 MOST_CLOSE_UPS = 120
 _CLOSE_UP_PX = 260
-_WIDEST_PX = 1700
+_WIDEST_PX = 1200
+"""Any wider, and the lettering would print too small."""
 
 
 @dataclass
@@ -76,7 +77,6 @@ class Report:
 
 
 def _jpeg(picture: Image.Image) -> bytes:
-    picture.thumbnail((_WIDEST_PX, _WIDEST_PX), reducing_gap=1.5)
     picture.save(stream := io.BytesIO(), "JPEG", quality=88, subsampling=0)
     return stream.getvalue()
 
@@ -134,7 +134,7 @@ def add_part(
     projections = Projections(records) if len(records) > 1 else None
     overview, close_ups = None, []
     for record, scan in zip(records, scans, strict=False):
-        overview = overview or draw_overlay(scan, record)
+        overview = overview or draw_overlay(scan, record, _WIDEST_PX)
         if projections:
             projections.add(scan)
         close_ups += [

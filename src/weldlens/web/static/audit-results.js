@@ -15,7 +15,7 @@ function ddia(results) {
   return [
     h("div.cards",
       card("Image quality", shares(Object.entries(results.quality)), h("h3", "Type of flaw"), shares(Object.entries(results.flaws))),
-      card("Flaw found, and visible", each((own) => [["found", own.found], ["not found", own.answers - own.found]]),
+      card("Flaw found", each((own) => [["found", own.found], ["not found", own.answers - own.found]]), h("h3", "Flaw visible"),
         each((own) => VISIBILITY.map(([key, text]) => [text, own.visibility[key] ?? 0]))),
       card("Confidence", each((own) => own.confidence.map((count, index) => [index + 1, count])))),
     h("div.cards",
