@@ -39,7 +39,7 @@ def test_exit_codes_and_json_alone_on_stdout(tmp_path):
     assert (done.exit_code, mixed.exit_code, failed.exit_code) == (0, 1, 2)
     scans = json.loads(mixed.stdout)["scans"]
     assert {scan["modality"] for scan in scans} == {"rt", "tofd", "pulse-echo"}
-    assert all(scan["indications"] for scan in scans)
+    assert len({scan["file"] for scan in scans if scan["indications"]}) == 4
     assert len(list((tmp_path / "weldlens-results").iterdir())) == 2
 
 

@@ -153,8 +153,8 @@ def _fit(
         held, detector, Settings.of(options.modality, card=card), silent, Crew(1)
     )
     seconds = time.monotonic() - started
-    # A window classifier's calls have no outline, so any overlap is a hit.
-    iou = ANY_OVERLAP if card.gate else iou
+    # A classifier's calls have no outline, so any overlap is a hit.
+    iou = iou if card.tiling else ANY_OVERLAP
     column = next((k for k in SIZES if all(k in f.truth for s in held for f in s.labels)), "")
     trials = trials_of(outcomes, threshold, _TOLERANCE_PX, column) if column else []
     record = figures(tally(outcomes, iou=iou), threshold) | {

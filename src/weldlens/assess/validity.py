@@ -152,13 +152,13 @@ def _ultrasound(
         level, zone = envelope(scan)[rows // 6 :], slice(0, rows)
         gains = [
             k / (np.percentile(k[valid], 85) or 1)
-            for k in (level.mean(axis=0), np.median(level, axis=0))
+            for k in (level.mean(axis=0), np.median(level[:: rows // 512 + 1], axis=0))
         ]
         gains = gains if gains[1].any() else [np.ones(columns)]
         validity.gaps += _ringing(scan)
     lost = (np.max(gains, axis=0) < (_LOST if marks else 1.4 * _LOST)) & valid
     validity.gaps += [Gap((a, 0, b, rows), "lost coupling") for a, b in _runs(lost)]
-    saturated = clipped(scan.data[zone][:, valid])
+    saturated = clipped(scan.data[zone].compress(valid, axis=1))
     share = float(saturated.mean()) if saturated.size else 0.0
     validity.figures |= {
         "missing_share": round(1 - float(valid.mean()), 3),

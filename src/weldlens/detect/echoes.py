@@ -6,7 +6,7 @@ import numpy as np
 from weldlens.core.indication import Findings, Indication, box_gap
 from weldlens.core.scan import Scan, per_scan
 from weldlens.detect.regions import components, score_of
-from weldlens.physics.ascan import envelope, median_trace, pulse_samples, shift_columns
+from weldlens.physics.ascan import envelope, median_trace, pulse_samples, shift_columns, usual_trace
 from weldlens.physics.tofd import (
     LOWER_DEAD_CYCLES,
     UPPER_DEAD_CYCLES,
@@ -121,7 +121,7 @@ def find_pulse_echo(scan: Scan) -> Findings:
     level = envelope(scan)
     pulse = pulse_samples(scan)
     level = cv2.blur(level, (1, max(1, round(pulse / 3))))
-    usual = np.median(level[:, valid], axis=1).astype(np.float32)
+    usual = usual_trace(level, valid)
     # Grain noise is stronger in the weld than in the plate, so each time has its own level.
     reach = round(4 * pulse)
     around = np.lib.stride_tricks.sliding_window_view(
@@ -131,7 +131,8 @@ def find_pulse_echo(scan: Scan) -> Findings:
     # An echo of the weld's shape wanders in time, so its neighbours share its level.
     nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
     limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, _SWELL * nearby)
-    found = _regions(level / limit, "echo", join=(round(pulse), 3), min_area=pulse)
+    level /= limit
+    found = _regions(level, "echo", join=(round(pulse), 3), min_area=pulse)
     return Findings(found + _steady(usual / (_PULSE_ECHO_THRESHOLD * noise[:, 0]), scan.shape[1]))
 
 

@@ -19,6 +19,14 @@ def components(mask: np.ndarray) -> Iterator[Region]:
         yield x, y, filled.view(bool)
 
 
+def _above(values: np.ndarray, floor: float) -> Iterator[Region]:
+    """A stretch of occupied columns at a time, since a whole film's mask would be copied twice."""
+    occupied = np.r_[False, values.max(axis=0) > floor, False]
+    for start, stop in np.flatnonzero(np.diff(occupied)).reshape(-1, 2).tolist():
+        for x, y, mask in components(values[:, start:stop] > floor):
+            yield start + x, y, mask
+
+
 def peaks(
     values: np.ndarray, *, floor: float, share_of_peak: float, min_area_px: float = 0
 ) -> Iterator[tuple[Region, float]]:
@@ -26,7 +34,7 @@ def peaks(
 
     Cutting at a share keeps a faint flaw its true size, where a fixed level would shrink it.
     """
-    for x, y, outer in components(values > floor):
+    for x, y, outer in _above(values, floor):
         inside = values[y : y + outer.shape[0], x : x + outer.shape[1]] * outer
         core = inside > max(floor, share_of_peak * float(inside.max()))
         for dx, dy, mask in components(core):

@@ -32,7 +32,9 @@ def _some_columns(scan: Scan) -> np.ndarray:
 
 def signal(scan: Scan) -> np.ndarray:
     """Float counts about zero, and zero where there is no data."""
-    return (scan.data - np.float32(zero_level(scan))) * scan.valid_columns
+    values = scan.data - np.float32(zero_level(scan))
+    values[:, ~scan.valid_columns] = 0
+    return values
 
 
 def analytic(rf: np.ndarray) -> np.ndarray:
@@ -43,6 +45,12 @@ def analytic(rf: np.ndarray) -> np.ndarray:
     spectrum = np.fft.rfft(rf, size, axis=0)
     spectrum[0] = 0
     return 2 * np.fft.ifft(spectrum, size, axis=0)[:rows]
+
+
+def usual_trace(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Each row's median over the valid columns, of which a few hundred are enough."""
+    columns = np.flatnonzero(valid)
+    return np.median(values.take(columns[:: len(columns) // 512 + 1], axis=1), axis=1)
 
 
 def median_trace(wave: np.ndarray) -> np.ndarray:
@@ -73,7 +81,8 @@ def shift_columns(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
 def envelope(scan: Scan) -> np.ndarray:
     """Echo strength in counts, from RF or rectified data."""
     values = signal(scan)
-    return np.abs(values if is_rectified(scan) else analytic(values)).astype(np.float32)
+    level = np.abs(values if is_rectified(scan) else analytic(values))
+    return level.astype(np.float32, copy=False)
 
 
 @per_scan

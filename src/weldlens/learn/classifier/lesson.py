@@ -11,7 +11,6 @@ from torch import nn
 from torch.nn import functional
 
 from weldlens.assess.classification import classification_figures
-from weldlens.core.dataset import SOUND
 from weldlens.core.tiles import LabelledTile
 from weldlens.learn.classifier.networks import Classifier
 from weldlens.learn.classifier.views import Views
@@ -20,7 +19,7 @@ from weldlens.learn.devices import has_bfloat16
 _SMOOTHING = 0.05
 """Labels miss faint flaws. Smoothing also holds the logits' scale, so a temperature lasts."""
 _SPARSITY = 0.15
-"""The cost of evidence for a flaw, cell by cell. Without it, nothing holds a map at 0 off the flaw."""
+"""The cost of evidence for a flaw, cell by cell. It holds a map at 0 off the flaw."""
 _VALIDATION_BATCH = 32
 
 
@@ -56,7 +55,7 @@ class TileLesson:
             maps = self._maps(model, chosen, views.picture)
             truth = torch.tensor([views.class_of(k) for k in chosen], device=maps.device)
             loss = functional.cross_entropy(model.logits(maps), truth, label_smoothing=_SMOOTHING)
-            yield loss + _SPARSITY * maps[:, int(self.classes[0] == SOUND) :].relu().mean()
+            yield loss + _SPARSITY * maps.relu().mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         if not self.validation:

@@ -63,8 +63,12 @@ class Classifier(nn.Module):
         return self.frozen((tiles * _INPUT_SCALE).expand(-1, 3, -1, -1))
 
     def maps(self, features: torch.Tensor) -> torch.Tensor:
-        """Each class's evidence at each cell of the last feature maps."""
-        return functional.conv2d(self.learnt(features), self.head.weight[..., None, None]).float()
+        """Each class's evidence at each cell of the last feature maps, against that for `sound`.
+
+        Probabilities fix only differences, so without an anchor a map's zero would mean nothing.
+        """
+        rows = self.head.weight - self._sound * self.head.weight[:1]
+        return functional.conv2d(self.learnt(features), rows[..., None, None]).float()
 
     def logits(self, maps: torch.Tensor) -> torch.Tensor:
         """A flaw anywhere makes a tile flawed, so its evidence is pooled by a soft maximum.
@@ -72,11 +76,7 @@ class Classifier(nn.Module):
         A mean would push every cell to claim the flaw, and the maps would spread over the tile.
         """
         cells = maps.flatten(2)
-        flaws = cells[:, self._sound :].logsumexp(dim=2) - math.log(cells.shape[2])
-        return (
-            torch.cat([cells[:, : self._sound].mean(dim=2), flaws][not self._sound :], dim=1)
-            + self.head.bias
-        )
+        return cells.logsumexp(dim=2) - math.log(cells.shape[2]) + self.head.bias
 
     def forward(self, tiles: torch.Tensor) -> torch.Tensor:
         return self.logits(self.maps(self.start(tiles)))
@@ -85,7 +85,7 @@ class Classifier(nn.Module):
 class DeployedClassifier(nn.Module):
     """Calibrated probabilities, and each class's Grad-CAM.
 
-    Either pooling's weights sum to one, so a logit's mean gradient at the last feature maps is the
+    The pooling's weights sum to one, so a logit's mean gradient at the last feature maps is the
     head's row over the number of cells. Grad-CAM then needs no backward pass, and exports.
     """
 

@@ -64,7 +64,7 @@ def _warped(values: np.ndarray, rng: np.random.Generator, *, turns: bool) -> np.
     """A flaw may lie in a corner, so the whole tile stays in view. Time never runs backwards."""
     size = np.array(values.shape[::-1])
     angle = rng.integers(4) * math.pi / 2 + rng.uniform(-0.8, 0.8) * (rng.random() < 0.5)
-    cos, sin = (math.cos(angle), math.sin(angle)) if turns else (1, 0)
+    cos, sin = (math.cos(angle), math.sin(angle)) if turns else (1.0, 0.0)
     linear = np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
     linear *= np.exp(rng.uniform(-0.12, 0.12, 2))
     linear /= (np.abs(linear) @ size / size).max() * rng.uniform(0.94, 1.1)
