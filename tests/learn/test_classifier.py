@@ -16,6 +16,7 @@ from weldlens.formats.dataset import read_dataset
 from weldlens.learn.classifier import networks, search
 from weldlens.learn.classifier.lesson import FeatureCache
 from weldlens.learn.classifier.training import Setting
+from weldlens.learn.classifier.views import Views
 from weldlens.learn.loop import Budget, fit
 from weldlens.learn.options import CLASSIFIER_ARCHS, OPTIMISERS, TRANSFER_MODES, Options
 from weldlens.learn.window import WindowNetwork
@@ -214,3 +215,13 @@ def test_missing_weights_are_never_replaced_by_random_ones(tile_sets, tmp_path):
             arch="densenet121",
             weights=tmp_path,
         )
+
+
+@pytest.mark.parametrize("modality", ["rt", "tofd"])
+def test_views_repeat_and_the_classes_take_turns(run, modality):
+    tiles = run.lesson(Setting(SMALL), FeatureCache()).validation
+    classes = sorted({tile.name for tile in tiles})
+    views = Views(tiles, classes, modality, seed=0)
+    assert [views.class_of(k) for k in range(len(classes))] == list(range(len(classes)))
+    assert all(np.array_equal(views.picture(k), views.picture(k)) for k in range(20))
+    assert not np.array_equal(views.picture(0), views.picture(len(classes)))

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from weldlens.api.examination import read_procedure
 from weldlens.api.inputs import Paths, as_paths, list_inputs
-from weldlens.api.qualify import size_column
 from weldlens.api.records import Record
 from weldlens.api.station import forms
 from weldlens.api.station.intake import inspect_waiting, take_in
@@ -143,6 +142,8 @@ def local_user() -> str:
 def _truths(folders: list[Path]) -> dict[Path, list[Record]]:
     truths: dict[Path, list[Record]] = defaultdict(list)
     for samples in (read_dataset(folder).samples for folder in folders):
+        from weldlens.api.qualify import size_column
+
         column = size_column(samples, None)
         for sample in samples:
             truths[sample.path] += [

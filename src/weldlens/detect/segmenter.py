@@ -37,7 +37,7 @@ class Segmenter(Model):
         height, width = (side[-1].start + side[-1].size for side in (rows, columns))
         flaw = np.zeros((height, width), np.uint8)
         cells = (len(self.classes), height // CLASS_STRIDE, width // CLASS_STRIDE)
-        classes = np.zeros(cells, np.float32)
+        classes = np.zeros(cells, np.float16)
         for row in rows:
             for column in columns:
                 y, x = row.start, column.start
@@ -67,7 +67,7 @@ class Segmenter(Model):
         ):
             ys, xs = np.nonzero(mask)
             votes = found.classes[:, (ys + y) // CLASS_STRIDE, (xs + x) // CLASS_STRIDE]
-            name = self.classes[int(votes.sum(axis=1).argmax())]
+            name = self.classes[int(votes.sum(axis=1, dtype=np.float32).argmax())]
             # The mean, since the peak is near 1 for doubtful regions too.
             score = float(found.flaw[ys + y, xs + x].mean()) / 255
             result.append(Indication(name, score, x, y, mask))

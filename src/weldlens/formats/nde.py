@@ -131,7 +131,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
         if travel["axis"] == "UCoordinate":
             start_m += beam.get("uCoordinateOffset", 0)
         encoded = first is None and travel.get("unit", "Meter") == "Meter"
-        line = (slice(None), *index)
+        line: tuple[slice | int, ...] = (slice(None), *index)
         yield make_scan(
             _scan_name(group.name, across, index, amplitude.shape[1:-1]),
             (np.roll(samples, -first, axis=0) if first else samples).T,

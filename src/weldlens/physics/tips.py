@@ -73,9 +73,17 @@ class _Pulses:
 
 def _shifted(wave: np.ndarray, lags: np.ndarray) -> np.ndarray:
     """As `shift_columns`, but by Fourier's theorem, which does not blunt a coarsely sampled pulse."""
+    spectra, ramps = _spectra_and_ramps(wave, lags)
+    return np.fft.ifft(spectra * ramps)[:, : len(wave)].T.astype(complex)
+
+
+def _spectra_and_ramps(wave: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each column of `wave`, and for each lag the factors that shift by it."""
     size = cv2.getOptimalDFTSize(len(wave) + 64)
-    ramps = np.exp(2j * np.pi * np.fft.fftfreq(size)[:, None] * lags)
-    return np.fft.ifft(np.fft.fft(wave, size, axis=0) * ramps, axis=0)[: len(wave)]
+    phases = (2 * np.pi * lags[:, None] * np.fft.fftfreq(size)).astype(np.float32)
+    # Several times quicker than the complex exponential.
+    ramps = np.stack([np.cos(phases), np.sin(phases)], axis=-1).view(np.complex64)[..., 0]
+    return np.fft.fft(wave.T.astype(np.complex64), size), ramps
 
 
 class _Fit:
@@ -169,7 +177,8 @@ def focused(calibration: Calibration, echoes: np.ndarray, row: float, step_mm: f
     late = along**2 / distance / calibration.mm_per_row
     padded = np.pad(echoes, ((0, 0), (len(along) // 2,) * 2), "edge")
     weights = np.exp(-((along / reach) ** 2) / 2)
-    total = np.zeros_like(echoes)
-    for index, (delay, weight) in enumerate(zip(late, weights, strict=True)):
-        total += weight * _shifted(padded[:, index : index + echoes.shape[1]], np.array([delay]))
-    return np.abs(total)
+    spectra, ramps = _spectra_and_ramps(padded, late)
+    total = np.zeros_like(spectra[: echoes.shape[1]])
+    for index, ramp in enumerate(ramps * weights[:, None].astype(np.float32)):
+        total += ramp * spectra[index : index + len(total)]
+    return np.abs(np.fft.ifft(total)[:, : len(echoes)].T)

@@ -1,5 +1,6 @@
 """`serve`: the inspector's workstation."""
 
+import gc
 import ipaddress
 import socket
 from collections.abc import Callable, Sequence
@@ -60,6 +61,8 @@ def serve(
             announce(
                 f"Open this link once, to make the admin's account: {address}/sign-in?first={token}"
             )
+        # Or every full collection would walk all that was imported, and stall a request by 80 ms.
+        gc.freeze()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
     return {"address": address}

@@ -118,7 +118,15 @@ LEDGERED = {k.name: k for k in (accounts, documents, models, welds, shots, marks
 
 Index("events_by_subject", events.c.subject)
 Index("welds_by_name", welds.c.job, welds.c.name)
-Index("welds_by_severity", welds.c.open, welds.c.severity)
+Index(
+    "welds_by_severity",
+    welds.c.specimen,
+    welds.c.open,
+    welds.c.severity,
+    welds.c.job,
+    welds.c.name,
+    welds.c.id,
+)
 Index("welds_by_replaced", welds.c.replaces)
 Index("shots_by_weld", shots.c.weld)
 Index("shots_by_state", shots.c.state)

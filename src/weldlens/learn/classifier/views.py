@@ -33,7 +33,7 @@ class Views:
     def picture(self, number: int) -> np.ndarray:
         rng = np.random.default_rng([self._seed, number])
         inputs = self._members[number % len(self._members)][1]
-        values = inputs[rng.integers(len(inputs))].astype(np.float32)
+        values: np.ndarray = inputs[rng.integers(len(inputs))].astype(np.float32)
         if self._turns and rng.random() < 0.6:
             values = _faded(values, rng)
         values = _warped(values, rng, turns=self._turns)

@@ -1,18 +1,12 @@
 // The frame round every page, and which page an address names.
 import { get, may, me, post } from "./api.js";
 import { ask, button, fill, h } from "./dom.js";
-import { auditsPage } from "./audits.js";
-import { resultsPage } from "./audit-results.js";
-import { sittingPage } from "./audit-sitting.js";
-import { modelsPage } from "./models.js";
-import { accountsPage, weldersPage } from "./people.js";
-import { queuePage } from "./queue.js";
-import { weldPage } from "./weld.js";
 
+// Each page's module, its function there, and its tab. A module is fetched when it is first needed.
 const PAGES = {
-  queue: [queuePage, "queue"], weld: [weldPage, "queue"], welders: [weldersPage, "welders"],
-  audits: [auditsPage, "audits"], sit: [sittingPage, "audits"], results: [resultsPage, "audits"],
-  models: [modelsPage, "models"], accounts: [accountsPage, "accounts"],
+  queue: ["queue", "queuePage", "queue"], weld: ["weld", "weldPage", "queue"], welders: ["people", "weldersPage", "welders"],
+  audits: ["audits", "auditsPage", "audits"], sit: ["audit-sitting", "sittingPage", "audits"], results: ["audit-results", "resultsPage", "audits"],
+  models: ["models", "modelsPage", "models"], accounts: ["people", "accountsPage", "accounts"],
 };
 let leaving = new AbortController();
 
@@ -26,7 +20,7 @@ function changePassword() {
 
 async function route() {
   const [name, key] = location.hash.slice(2).split("/");
-  const [page, section] = Object.hasOwn(PAGES, name) ? PAGES[name] : PAGES.queue;
+  const [module, page, section] = Object.hasOwn(PAGES, name) ? PAGES[name] : PAGES.queue;
   const tabs = ["queue", "welders", "audits", "models", ...(may("admin") ? ["accounts"] : [])];
   fill(document.getElementById("top"),
     h("a.brand", { href: "#/queue" }, "weld", h("b", "lens")),
@@ -41,7 +35,8 @@ async function route() {
   fill(document.getElementById("toasts"));
   document.querySelector("dialog")?.close();
   const { signal } = (leaving = new AbortController());
-  const content = await page(signal, encodeURIComponent(key ?? "")).catch((error) => h("div.sheet", h("p.notice", error.message)));
+  const content = await import(`./${module}.js`).then((loaded) => signal.aborted || loaded[page](signal, encodeURIComponent(key ?? "")))
+    .catch((error) => h("div.sheet", h("p.notice", error.message)));
   if (!signal.aborted) fill(document.getElementById("page"), content);
 }
 

@@ -34,7 +34,7 @@ _TABLES = {
 _INDEXES = {
     "events_by_subject": "subject",
     "welds_by_name": "job name",
-    "welds_by_severity": "open severity",
+    "welds_by_severity": "specimen open severity job name id",
     "welds_by_replaced": "replaces",
     "shots_by_weld": "weld",
     "shots_by_state": "state",
