@@ -8,7 +8,7 @@ demo: $(VENV)/.base
 	$(BIN)/weldlens demo
 
 test: lint
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -54,7 +54,14 @@ def test_rules_for_another_modality_are_refused(demo):
     assert not result["scans"] and "the rules are for rt" in result["errors"][0]["message"]
 
 
-def test_a_misspelt_procedure_is_refused(demo, tmp_path):
-    (tmp_path / "p.toml").write_text("[weld]\nthickness = 12")
-    with pytest.raises(WeldlensError, match=r'p\.toml: "weld\.thickness" is not a known setting'):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[weld]\nthickness = 12", '"weld.thickness" is not a known setting'),
+        ("", "has no settings"),
+    ],
+)
+def test_a_misspelt_or_empty_procedure_is_refused(demo, tmp_path, text, message):
+    (tmp_path / "p.toml").write_text(text)
+    with pytest.raises(WeldlensError, match=f"p.toml: {message}"):
         weldlens.inspect(demo[0] / "examples/tofd.nde", procedure=tmp_path / "p.toml")

@@ -131,7 +131,8 @@ def find_pulse_echo(scan: Scan) -> Findings:
     # An echo of the weld's shape wanders in time, so its neighbours share its level.
     nearby = cv2.dilate(usual[:, None], np.ones((round(pulse) | 1, 1), np.uint8))
     limit = np.maximum(_PULSE_ECHO_THRESHOLD * noise, _SWELL * nearby)
-    found = _regions(level / limit, "echo", join=(round(pulse), 3), min_area=pulse)
+    ratio = np.divide(level, limit.astype(np.float32), out=level)
+    found = _regions(ratio, "echo", join=(round(pulse), 3), min_area=pulse)
     return Findings(found + _steady(usual / (_PULSE_ECHO_THRESHOLD * noise[:, 0]), scan.shape[1]))
 
 

@@ -31,7 +31,9 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
 def parse_toml(text: str, schema: type[Schema], name: str) -> Schema:
     with reading(Path(name), "TOML"):
         try:
-            return schema.model_validate(tomllib.loads(text))
+            if not (values := tomllib.loads(text)):
+                raise WeldlensError("has no settings in it.")
+            return schema.model_validate(values)
         except tomllib.TOMLDecodeError as error:
             raise WeldlensError(
                 f"{error}. In TOML, text is quoted and decimals take a point."

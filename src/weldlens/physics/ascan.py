@@ -81,8 +81,7 @@ def shift_columns(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
 def envelope(scan: Scan) -> np.ndarray:
     """Echo strength in counts, from RF or rectified data."""
     values = signal(scan)
-    level = np.abs(values if is_rectified(scan) else analytic(values))
-    return level.astype(np.float32, copy=False)
+    return np.abs(values if is_rectified(scan) else analytic(values), out=values)
 
 
 @per_scan

@@ -13,9 +13,12 @@ def display(scan: Scan, size: tuple[int, int]) -> np.ndarray:
         return windowed(resized(scan.data, size))
     values = signal(scan)
     values /= np.percentile(np.abs(values[:, :: values.shape[1] // 512 + 1]), 99.8) or 1
-    values = np.sign(values) * np.abs(values).clip(max=1) ** 0.6
-    grey = values * 255 if is_rectified(scan) else 127.5 + 127.5 * values
-    return resized(grey, size).clip(0, 255).astype(np.uint8)
+    # In place, since a long scan's copies would be most of a run's memory.
+    strength = np.abs(values.clip(-1, 1, out=values))
+    strength **= 0.6
+    shown = resized(np.copysign(strength, values, out=strength), size)
+    grey = shown * 255 if is_rectified(scan) else 127.5 + 127.5 * shown
+    return grey.clip(0, 255).astype(np.uint8)
 
 
 def resized(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:

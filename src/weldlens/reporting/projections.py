@@ -54,12 +54,9 @@ class Projections:
             or list(scan.shape)[1] != self._scans[0]["shape"][1]
         ):
             return
-        level = envelope(scan) * np.float32(
-            scan.amplitude.percent_per_count if scan.amplitude else 1
-        )
-        level = np.maximum.reduceat(
-            level, np.linspace(0, scan.shape[1], self._columns + 1, dtype=int)[:-1], axis=1
-        )
+        firsts = np.linspace(0, scan.shape[1], self._columns + 1, dtype=int)[:-1]
+        level = np.maximum.reduceat(envelope(scan), firsts, axis=1)
+        level *= np.float32(scan.amplitude.percent_per_count if scan.amplitude else 1)
         paths = np.linspace(path_mm(scan, 0), path_mm(scan, scan.shape[0] - 1), scan.shape[0])
         angle, (low, high) = math.radians(ray.angle_deg), self._offsets
         unfolded = paths * math.cos(angle) / self._wall
