@@ -1,20 +1,25 @@
 """Evident's example files, with no options."""
 
 import tempfile
+from pathlib import Path
 
 from common import data, report, weldlens
 
 with tempfile.TemporaryDirectory() as folder:
     result = weldlens("inspect", data("nde"), "--out", folder)
 (tofd,) = [scan for scan in result["scans"] if scan["modality"] == "tofd"]
-keys = ("class", "box", "depth_mm", "length_mm")
+keys = ("class", "along_mm", "depth_mm", "depth_range_mm", "length_mm", "leg", "amplitude_db")
 report(
     "real-files",
     {
         "scans": len(result["scans"]),
         "errors": result["errors"],
         "tofd_wall_mm": tofd["calibration"]["wall_mm"],
-        "tofd_indications": [{key: k[key] for key in keys} for k in tofd["indications"]],
+        "indications": [
+            {"file": Path(scan["file"]).name} | {key: k[key] for key in keys}
+            for scan in result["scans"]
+            for k in scan["indications"]
+        ],
         "tofd_uninspected": tofd["uninspected"],
     },
 )

@@ -81,7 +81,8 @@ def test_gradcam_is_captums_frozen_or_not(arch):
     layers, tiles = networks.pretrained.__wrapped__(arch, "random"), torch.randn(2, 1, 96, 64)
     for mode in TRANSFER_MODES:
         network = networks.Classifier(layers, ["sound", "a", "b"], mode).eval()
-        torch.nn.init.normal_(network.head.weight)
+        rows = torch.nn.init.normal_(network.head.weight).data
+        rows[2] = 2 * rows[0] - rows[1]  # So that one of the two maps is positive at each cell.
         ours = networks.DeployedClassifier(network, 1.0)(tiles)[1].detach()
         captum = LayerGradCam(network, network.learnt if len(network.learnt) else network.frozen)
         theirs = torch.cat(
