@@ -1,6 +1,5 @@
 """Results as plain data, ready for JSON."""
 
-from dataclasses import asdict
 from typing import Any
 
 from weldlens.assess.validity import Validity
@@ -68,7 +67,7 @@ def _calibration(scan: Scan) -> Record:
         "reference_percent",
         "drop_db",
     )
-    known: Record = {name: asdict(scan.beam)[name] for name in names}
+    known: Record = {name: getattr(scan.beam, name) for name in names}
     known["probe_offset_mm"] = scan.beam.exit_mm
     marks = tofd.find_landmarks(scan) if scan.modality == "tofd" else None
     if marks:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from weldlens.core.indication import Gap
+from weldlens.core.masks import runs
 from weldlens.core.scan import Scan
 from weldlens.detect.geometry import RINGING_WAVELENGTHS
 from weldlens.detect.measure.echo import clipped
@@ -58,10 +59,6 @@ def check_validity(scan: Scan, gaps: list[Gap], demands: Demands) -> Validity:
     return validity
 
 
-def _runs(flags: np.ndarray) -> list[list[int]]:
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
-
-
 def _film(scan: Scan, validity: Validity, demands: Demands) -> tuple[np.ndarray, float | None]:
     line = centreline(scan) or Centreline.through_middle(scan.shape)
     count = max(1, round((line.distances[-1] - line.distances[0]) / _STRETCH_PX))
@@ -81,7 +78,7 @@ def _film(scan: Scan, validity: Validity, demands: Demands) -> tuple[np.ndarray,
         flags = (burnt.mean(axis=0) > 0.5) & (scan.data.dtype.kind in "ui")
         usable &= ~flags
         validity.gaps += [
-            Gap(_box_along(scan, line, edges[a : b + 1]), name) for a, b in _runs(flags)
+            Gap(_box_along(scan, line, edges[a : b + 1]), name) for a, b in runs(flags)
         ]
     (x, y), toes = line.at(middles)[0].T, np.zeros(count, bool)
     for x0, y0, x1, y1 in hidden:
@@ -157,7 +154,7 @@ def _ultrasound(
         gains = gains if gains[1].any() else [np.ones(columns)]
         validity.gaps += _ringing(scan)
     lost = (np.max(gains, axis=0) < (_LOST if marks else 1.4 * _LOST)) & valid
-    validity.gaps += [Gap((a, 0, b, rows), "lost coupling") for a, b in _runs(lost)]
+    validity.gaps += [Gap((a, 0, b, rows), "lost coupling") for a, b in runs(lost)]
     saturated = clipped(scan.data[zone].compress(valid, axis=1))
     share = float(saturated.mean()) if saturated.size else 0.0
     validity.figures |= {

@@ -50,7 +50,7 @@ def sound_columns(labels: tuple[Label, ...], valid: np.ndarray, fringe: int) -> 
     clear = valid.copy()
     for x0, _, x1, _ in map(pixel_box, labels):
         clear[max(x0 - fringe, 0) : x1 + fringe] = False
-    edges = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2).tolist()
+    edges = runs(clear)
     start, stop = max(edges, key=lambda run: run[1] - run[0], default=(0, 0))
     return start, stop
 
@@ -66,3 +66,8 @@ def one_piece(mask: np.ndarray) -> np.ndarray:
     if cv2.connectedComponents(pixels)[0] <= 2:
         return mask
     return cv2.fillConvexPoly(np.zeros_like(pixels), cv2.convexHull(cv2.findNonZero(pixels)), 1) > 0
+
+
+def runs(flags: np.ndarray) -> list[list[int]]:
+    """The start and stop of each run of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from weldlens.core.masks import runs
+
 Region = tuple[int, int, np.ndarray]
 """x and y of the top left corner, and the boolean mask from there."""
 
@@ -21,8 +23,7 @@ def components(mask: np.ndarray) -> Iterator[Region]:
 
 def _above(values: np.ndarray, floor: float) -> Iterator[Region]:
     """A stretch of occupied columns at a time, since a whole film's mask would be copied twice."""
-    occupied = np.r_[False, values.max(axis=0) > floor, False]
-    for start, stop in np.flatnonzero(np.diff(occupied)).reshape(-1, 2).tolist():
+    for start, stop in runs(values.max(axis=0) > floor):
         for x, y, mask in components(values[:, start:stop] > floor):
             yield start + x, y, mask
 

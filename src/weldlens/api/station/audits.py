@@ -13,12 +13,13 @@ from weldlens.api.station.findings import (
     marks_of,
     measurement,
     models_of,
+    revise,
     shots_of,
-    sum_up,
 )
 from weldlens.api.station.marking import clipped_box
 from weldlens.api.station.setups import THRESHOLD, Setup
 from weldlens.api.station.views import heat_of_mark
+from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError, check_choice
 from weldlens.core.indication import GEOMETRY
 from weldlens.explainers.registry import explainer_names
@@ -201,9 +202,7 @@ def sitting(workspace: Workspace, account: Row, key: str) -> Row:
         {"shot": k["shot"], "scan": k["scan"], "answer": mine.get(number)}
         for number, k in enumerate(audit["cases"])
     ]
-    flaws = [
-        *dict.fromkeys([*_PAPERS_FLAWS, *(k for k in learnt if k != "sound"), "other", NO_FLAW])
-    ]
+    flaws = [*dict.fromkeys([*_PAPERS_FLAWS, *(k for k in learnt if k != SOUND), "other", NO_FLAW])]
     return {name: audit[name] for name in ("id", "kind", "title", "explainers", "closed")} | {
         "cases": cases,
         "flaws": flaws,
@@ -268,7 +267,7 @@ def answer(
         ):
             weld = change.get(welds, case["weld"])
             flag = f'Faulted in the audit "{audit["title"]}".'
-            sum_up(change, weld, flag=flag, version=weld["version"] + 1)
+            revise(change, weld, flag=flag)
 
 
 def fault(case: Row, given: Row, classes: list[str]) -> str | None:

@@ -117,6 +117,11 @@ def sum_up(change: Change, weld: Row, **changed: Any) -> Row:
     return weld | derived
 
 
+def revise(change: Change, weld: Row, **changed: Any) -> Row:
+    """As `sum_up`, under a new version, so that an edit made to the old one is refused."""
+    return sum_up(change, weld, version=weld["version"] + 1, **changed)
+
+
 def models_of(shot: Row) -> list[str]:
     return list(filter(None, (shot["model"], shot["model"] and shot["settings"].get("classifier"))))
 

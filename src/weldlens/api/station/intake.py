@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from weldlens.api.batch import examine
 from weldlens.api.station import forms
-from weldlens.api.station.findings import marks_of, reviewed, shot_summary, sum_up
+from weldlens.api.station.findings import marks_of, reviewed, revise, shot_summary, sum_up
 from weldlens.api.station.marking import remeasured
 from weldlens.api.station.setups import THRESHOLD, Setup
 from weldlens.assess.matching import box_iou
@@ -55,7 +55,7 @@ def take_in(
         ):
             if same[0]["state"] == "failed" and not row["signature"]:
                 change.set(shots, same[0]["id"], state="waiting", settings=chosen)
-                sum_up(change, row, version=row["version"] + 1)
+                revise(change, row)
             return {"weld": row["id"], "shot": same[0]["id"], "new": False}
         if row["signature"]:
             raise ConflictError(
@@ -71,7 +71,7 @@ def take_in(
             withdrawn=False,
             truth=truth,
         )
-        sum_up(change, row, version=row["version"] + 1)
+        revise(change, row)
     return {"weld": row["id"], "shot": shot, "new": True}
 
 
@@ -222,7 +222,7 @@ def _store(workspace: Workspace, task: _Task, outcome: Row, in_use: list[Row]) -
         change.set(shots, shot["id"], **values, summary=shot_summary(shot, own, judged))
         weld = change.get(welds, shot["weld"])
         # Whoever has the old calls on their screen must not edit or sign by them.
-        sum_up(change, weld, **{"version": weld["version"] + 1} if shot["summary"] else {})
+        (revise if shot["summary"] else sum_up)(change, weld)
 
 
 def _replace_marks(change: Change, shot: Row, records: list[Row], measured: dict[str, Row]) -> None:

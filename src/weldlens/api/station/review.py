@@ -8,13 +8,14 @@ from weldlens.api.station.findings import (
     coverage,
     marks_of,
     reviewed,
+    revise,
     shot_summary,
     shots_of,
     sum_up,
 )
 from weldlens.api.station.intake import new_weld
 from weldlens.api.station.marking import clipped_box, remeasured
-from weldlens.api.station.setups import Setup
+from weldlens.api.station.setups import THRESHOLD, Setup
 from weldlens.api.station.views import refuse_if_blind, shot_view
 from weldlens.assess.acceptance.proposals import WITHIN
 from weldlens.core.errors import WeldlensError
@@ -49,10 +50,6 @@ def _editing(
                 else "The weld is signed. Reopen it to change it."
             )
         yield change, weld
-
-
-def _saved(change: Change, weld: Row, **changed: object) -> Row:
-    return sum_up(change, weld, version=weld["version"] + 1, **changed)
 
 
 def save_mark(workspace: Workspace, account: Row, key: str, edit: forms.MarkEdit) -> Row:
@@ -107,7 +104,7 @@ def save_mark(workspace: Workspace, account: Row, key: str, edit: forms.MarkEdit
         records = reviewed(shot, own, setup)
         shot["summary"] = shot_summary(shot, own, records)
         change.set(shots, key, summary=shot["summary"])
-        weld = _saved(change, weld)
+        weld = revise(change, weld)
     return shot_view(shot, own, records) | {"weld": weld, "saved": saved}
 
 
@@ -127,12 +124,12 @@ def save_shot(workspace: Workspace, account: Row, key: str, edit: forms.ShotEdit
             other = change.get(shots, edit.replaces)
             if other["weld"] != weld["id"] or other["created"] >= shot["created"]:
                 raise WeldlensError("A reshoot replaces an earlier shot of the same weld.")
-        for model in {edit.settings.model, edit.settings.classifier} - {None, "threshold"}:
+        for model in {edit.settings.model, edit.settings.classifier} - {None, THRESHOLD}:
             change.get(models, str(model))
         Setup.of(workspace, change, shot | values).settings  # noqa: B018 (refuses a bad choice)
         if values:
             change.set(shots, key, **values)
-        return _saved(change, weld)
+        return revise(change, weld)
 
 
 def save_weld(workspace: Workspace, account: Row, key: str, edit: forms.WeldEdit) -> Row:
@@ -141,7 +138,7 @@ def save_weld(workspace: Workspace, account: Row, key: str, edit: forms.WeldEdit
             k["id"] != key for k in change.where(welds, job=edit.job, name=edit.name)
         ):
             raise WeldlensError("A weld needs a name that no other weld of its job has.")
-        return _saved(change, weld, **edit.model_dump(exclude={"version"}))
+        return revise(change, weld, **edit.model_dump(exclude={"version"}))
 
 
 def sign(workspace: Workspace, account: Row, key: str, signing: forms.Signing) -> Row:
@@ -179,7 +176,7 @@ def sign(workspace: Workspace, account: Row, key: str, signing: forms.Signing) -
             "at": change.at,
         }
         signature |= {"event": change.number, "comment": signing.comment}
-        return _saved(change, weld, disposition=signing.disposition, signature=signature, flag=None)
+        return revise(change, weld, disposition=signing.disposition, signature=signature, flag=None)
 
 
 def reopen(workspace: Workspace, account: Row, key: str, remark: forms.Remark) -> Row:
@@ -189,7 +186,7 @@ def reopen(workspace: Workspace, account: Row, key: str, remark: forms.Remark) -
         change,
         weld,
     ):
-        return _saved(change, weld, disposition=None, signature=None)
+        return revise(change, weld, disposition=None, signature=None)
 
 
 def start_repair(workspace: Workspace, account: Row, key: str, edit: forms.Edit) -> Row:
@@ -203,7 +200,7 @@ def start_repair(workspace: Workspace, account: Row, key: str, edit: forms.Edit)
         while change.where(welds, job=weld["job"], name=f"{first['name']} R{count}"):
             count += 1
         same = {name: weld[name] for name in ("job", "welder", "procedure", "specimen")}
-        _saved(change, weld)
+        revise(change, weld)
         return sum_up(
             change, new_weld(change, **same, name=f"{first['name']} R{count}", replaces=key)
         )

@@ -15,6 +15,7 @@ from weldlens.api.station.findings import (
 )
 from weldlens.api.station.marking import indication_of
 from weldlens.api.station.setups import THRESHOLD, Setup, detector_of
+from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import GEOMETRY
 from weldlens.core.parts import parts_of
@@ -109,7 +110,7 @@ def open_shot(workspace: Workspace, account: Row, key: str) -> Row:
     rules = setup.rules.get(shot["scans"][0]["modality"]) if shot["scans"] else None
     learnt = setup.settings.card.classes if setup.settings.card else []
     classes = [
-        *(k for k in learnt if k != "sound"),
+        *(k for k in learnt if k != SOUND),
         *(rules.classes if rules and rules.classes else _USUAL_CLASSES),
     ]
     return shot_view(shot, own, reviewed(shot, own, setup)) | {
