@@ -1,47 +1,100 @@
-// The frame round every page, and which page an address names.
-import { get, may, me, post } from "./api.js";
-import { ask, button, fill, h } from "./dom.js";
+// The frame round every page, and which page an address such as "#/weld/<id>" names.
 
-// Each page's module, its function there, and its tab. A module is fetched when it is first needed.
+import { hasRole, me } from "./server/connection.js";
+import { changePassword, signOut } from "./server/routes.js";
+import { showForm } from "./ui/dialogs.js";
+import { element, fill, messageOf, region } from "./ui/dom.js";
+import { button } from "./ui/widgets.js";
+
+/**
+ * Every page's module exports `render`, which returns the page. `leaving` is aborted when another
+ * page is opened, and `id` is the part of the address after the page's name.
+ * @typedef {{render: (leaving: AbortSignal, id: string) => Promise<HTMLElement>}} PageModule
+ */
+
+/** @type {Record<string, {tab: string, load: () => Promise<PageModule>}>} */
 const PAGES = {
-  queue: ["queue", "queuePage", "queue"], weld: ["weld", "weldPage", "queue"], welders: ["people", "weldersPage", "welders"],
-  audits: ["audits", "auditsPage", "audits"], sit: ["audit-sitting", "sittingPage", "audits"], results: ["audit-results", "resultsPage", "audits"],
-  models: ["models", "modelsPage", "models"], accounts: ["people", "accountsPage", "accounts"],
+  queue: { tab: "Queue", load: () => import("./pages/queue.js") },
+  weld: { tab: "Queue", load: () => import("./weld/page.js") },
+  welders: { tab: "Welders", load: () => import("./pages/welders.js") },
+  audits: { tab: "Audits", load: () => import("./audits/list.js") },
+  sit: { tab: "Audits", load: () => import("./audits/sitting.js") },
+  results: { tab: "Audits", load: () => import("./audits/results.js") },
+  models: { tab: "Models", load: () => import("./models/page.js") },
+  accounts: { tab: "Accounts", load: () => import("./pages/accounts.js") },
 };
-let leaving = new AbortController();
 
-function changePassword() {
-  const fields = [{ name: "old", label: "Present password", type: "password" }, { name: "new", label: "New password", type: "password", minLength: 10 }];
-  ask("Change your password", fields, async (values) => {
-    await post("me/password", values);
-    location.assign("/sign-in");
+let currentVisit = new AbortController();
+
+function askForNewPassword() {
+  showForm({
+    title: "Change your password",
+    fields: [
+      { name: "old", label: "Present password", type: "password" },
+      { name: "new", label: "New password", type: "password", minLength: 10 },
+    ],
+    async onSubmit(values) {
+      await changePassword({ old: values.text("old"), new: values.text("new") });
+      location.assign("/sign-in");
+    },
   });
 }
 
-async function route() {
-  const [name, key] = location.hash.slice(2).split("/");
-  const [module, page, section] = Object.hasOwn(PAGES, name) ? PAGES[name] : PAGES.queue;
-  const tabs = ["queue", "welders", "audits", "models", ...(may("admin") ? ["accounts"] : [])];
-  fill(document.getElementById("top"),
-    h("a.brand", { href: "#/queue" }, "weld", h("b", "lens")),
-    h("nav", tabs.map((tab) => h("a", { href: `#/${tab}` }, tab === section && { "aria-current": "page" }, tab[0].toUpperCase() + tab.slice(1)))),
-    h("span.quiet", me.workspace),
-    button(`${me.name} · ${me.role}`, changePassword, null, { title: "Change your password" }),
+/** @param {string} currentTab */
+function header(currentTab) {
+  const tabs = ["Queue", "Welders", "Audits", "Models"];
+  if (hasRole("admin")) {
+    tabs.push("Accounts");
+  }
+  const links = tabs.map((tab) => {
+    const link = element("a", { href: `#/${tab.toLowerCase()}` }, tab);
+    if (tab === currentTab) {
+      link.setAttribute("aria-current", "page");
+    }
+    return link;
+  });
+  return [
+    element("a.brand", { href: "#/queue" }, "weld", element("b", "lens")),
+    element("nav", links),
+    element("span.quiet", me.workspace),
+    button(`${me.name} · ${me.role}`, askForNewPassword, { title: "Change your password" }),
     button("Sign out", async () => {
-      await post("sign-out");
+      await signOut();
       location.assign("/sign-in");
-    }));
-  leaving.abort();
-  fill(document.getElementById("toasts"));
-  document.querySelector("dialog")?.close();
-  const { signal } = (leaving = new AbortController());
-  const content = await import(`./${module}.js`).then((loaded) => signal.aborted || loaded[page](signal, encodeURIComponent(key ?? "")))
-    .catch((error) => h("div.sheet", h("p.notice", error.message)));
-  if (!signal.aborted) fill(document.getElementById("page"), content);
+    }),
+  ];
 }
 
-Object.assign(me, await get("me"));
-addEventListener("hashchange", route);
-// A file dropped beside its target would otherwise replace the page.
-for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
-route();
+async function showAddressedPage() {
+  const [name, id = ""] = location.hash.slice("#/".length).split("/");
+  const page = Object.hasOwn(PAGES, name) ? PAGES[name] : PAGES.queue;
+  currentVisit.abort();
+  currentVisit = new AbortController();
+  const leaving = currentVisit.signal;
+  fill(region("top"), header(page.tab));
+  fill(region("toasts"));
+  document.querySelector("dialog")?.close();
+
+  let content;
+  try {
+    const { render } = await page.load();
+    if (leaving.aborted) {
+      return;
+    }
+    content = await render(leaving, encodeURIComponent(id));
+  } catch (error) {
+    content = element("div.sheet", element("p.notice", messageOf(error)));
+  }
+  if (!leaving.aborted) {
+    fill(region("page"), content);
+  }
+}
+
+addEventListener("hashchange", showAddressedPage);
+// A file that is dropped beside its target would otherwise replace the page.
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => event.preventDefault());
+await showAddressedPage();
+// The weld page has the most modules, so they are fetched while the inspector reads the queue. If
+// that fails, the error is shown when a weld is opened.
+PAGES.weld.load().catch(() => {});

@@ -1,0 +1,108 @@
+// The strokes, captions and colours that all painting uses. Positions are in screen coordinates.
+
+/** @import { Box, Point } from "../server/replies.js" */
+
+/**
+ * @typedef {CanvasRenderingContext2D} Pen
+ * @typedef {"accent" | "flaw" | "geometry" | "line" | "open" | "panel" | "quiet"} Tint The name of
+ *   a colour in base.css.
+ * @typedef {{width?: number, dash?: number[], closed?: boolean}} LineStyle
+ */
+
+const BACKGROUND = "#0b0d10";
+const CAPTION_BACKGROUND = "#0b0d10cc";
+const FONT = "11px system-ui, sans-serif";
+const rootStyle = getComputedStyle(document.documentElement);
+
+/** @param {Tint} tint */
+export function colourOf(tint) {
+  return rootStyle.getPropertyValue(`--${tint}`);
+}
+
+/**
+ * Sizes the canvas to its element, clears it, and returns a pen that counts in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function clearCanvas(canvas) {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) {
+    canvas.width = width;
+    canvas.height = height;
+  }
+  const pen = canvas.getContext("2d");
+  if (!pen) {
+    throw new Error("This browser cannot draw on a canvas.");
+  }
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.fillStyle = BACKGROUND;
+  pen.fillRect(0, 0, canvas.clientWidth, canvas.clientHeight);
+  pen.font = FONT;
+  return pen;
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Point[]} points
+ * @param {Tint} tint
+ * @param {LineStyle} [style]
+ */
+export function strokePath(pen, points, tint, { width = 1.25, dash = [], closed = false } = {}) {
+  pen.beginPath();
+  for (const point of points) {
+    pen.lineTo(...point);
+  }
+  if (closed) {
+    pen.closePath();
+  }
+  pen.strokeStyle = colourOf(tint);
+  pen.lineWidth = width;
+  pen.setLineDash(dash);
+  pen.stroke();
+}
+
+/**
+ * @param {Pen} pen
+ * @param {{left: number, right: number, screenY: number}} line
+ * @param {Tint} tint
+ * @param {LineStyle} [style]
+ */
+export function strokeHorizontal(pen, { left, right, screenY }, tint, style) {
+  strokePath(
+    pen,
+    [
+      [left, screenY],
+      [right, screenY],
+    ],
+    tint,
+    style,
+  );
+}
+
+/**
+ * @param {Box} box
+ * @returns {Point[]}
+ */
+export function cornersOf([left, top, right, bottom]) {
+  return [
+    [left, top],
+    [right, top],
+    [right, bottom],
+    [left, bottom],
+  ];
+}
+
+/**
+ * Writes on a dark patch, so that the text can be read over any part of a scan.
+ * @param {Pen} pen
+ * @param {string} text
+ * @param {Point} start
+ * @param {Tint} tint
+ */
+export function writeCaption(pen, text, [left, baseline], tint) {
+  pen.textAlign = "left";
+  pen.fillStyle = CAPTION_BACKGROUND;
+  pen.fillRect(left - 3, baseline - 11, pen.measureText(text).width + 6, 15);
+  pen.fillStyle = colourOf(tint);
+  pen.fillText(text, left, baseline);
+}

@@ -1,0 +1,52 @@
+// Keeps the viewer's heat map in step with the chosen mark and the chosen explainer.
+
+import { me } from "../server/connection.js";
+import { getExplanation } from "../server/routes.js";
+
+/** @import { Viewer } from "../viewer/viewer.js" */
+
+export class Explanations {
+  /**
+   * It is null while no explanation is wanted.
+   * @type {string | null}
+   */
+  explainer = null;
+  /**
+   * This names the mark and the explainer of the heat map that is shown or on its way.
+   * @type {string | null}
+   */
+  #requested = null;
+  #viewer;
+
+  /** @param {Viewer} viewer */
+  constructor(viewer) {
+    this.#viewer = viewer;
+  }
+
+  /** Goes to the next explainer, and after the last to none. */
+  nextExplainer() {
+    const index = this.explainer === null ? 0 : me.explainers.indexOf(this.explainer) + 1;
+    this.explainer = me.explainers.at(index) ?? null;
+  }
+
+  /** @param {string | undefined} markId */
+  async showFor(markId) {
+    const { explainer } = this;
+    const wanted = markId && explainer ? `${markId} ${explainer}` : null;
+    if (wanted === this.#requested) {
+      return;
+    }
+    this.#requested = wanted;
+    this.#viewer.heatMap = null;
+    this.#viewer.redraw();
+    if (!markId || !explainer) {
+      return;
+    }
+    const heatMap = await getExplanation(markId, explainer);
+    // Another mark may have been chosen while this one was being explained.
+    if (wanted === this.#requested) {
+      this.#viewer.heatMap = heatMap;
+      this.#viewer.redraw();
+    }
+  }
+}
