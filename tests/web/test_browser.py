@@ -1,7 +1,10 @@
 """An inspector's day in Chromium. With WELDLENS_SCREENS set to a folder, each screen is saved there."""
 
+import json
 import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 from station import PASSWORD, Client, Server
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+ROOT = Path(__file__).parents[2]
+STATIC = ROOT / "src/weldlens/web/static"
 expect.set_options(timeout=60_000)
 
 
@@ -22,9 +27,12 @@ def page(chromium):
         page, problems = browser.new_page(viewport={"width": 1500, "height": 900}), []
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("dialog", lambda dialog: problems.append(dialog.message))
-        page.on(
-            "console", lambda line: problems.extend([line.text] * ("Content Security" in line.text))
-        )
+
+        def note_policy_violation(line):
+            if "Content Security" in line.text:
+                problems.append(line.text)
+
+        page.on("console", note_policy_violation)
         yield page
         look(page, "last")
         assert not problems
@@ -40,14 +48,12 @@ def submit(page, verb, **fields):
     dialog = page.get_by_role("dialog")
     for name, value in fields.items():
         field = dialog.locator(f"[name={name}]")
-        is_list = field.evaluate("field => field.tagName") == "SELECT"
-        (
-            field.select_option
-            if is_list
-            else field.set_input_files
-            if name == "files"
-            else field.fill
-        )(value)
+        if field.evaluate("field => field.tagName") == "SELECT":
+            field.select_option(value)
+        elif name == "files":
+            field.set_input_files(value)
+        else:
+            field.fill(value)
     dialog.get_by_role("button", name=verb, exact=True).click()
     expect(dialog).to_have_count(0)
 
@@ -77,6 +83,52 @@ def open_weld(page, name):
     expect(page.get_by_label("Scan", exact=True)).to_have_attribute("data-whole", "true")
 
 
+def replies_by_type(client):
+    """Yields what the server now replies, each with the name of its type in replies.js."""
+    lists = {
+        "accounts": "Account",
+        "welders": "RepairRate",
+        "models": "Model",
+        "documents": "StoredDocument",
+        "audits": "ListedAudit",
+    }
+    for path, type_name in lists.items():
+        for item in client.read(path):
+            yield type_name, item
+    yield "OwnAccount", client.read("me")
+    yield "TrainingStatus", client.read("training")
+    for audit in client.read("audits"):
+        yield "Sitting", client.read(f"audits/{audit['id']}")
+        yield "AuditResults", client.read(f"audits/{audit['id']}/results")
+    queue = client.read("queue", status="all")
+    yield "QueuePage", queue
+    for weld in queue["welds"]:
+        record = client.read(f"welds/{weld['id']}")
+        yield "WeldRecord", record
+        for shot in record["shots"]:
+            opened = client.read(f"shots/{shot['id']}")
+            yield "OpenedShot", opened
+            yield "PictureFacts", client.read(f"shots/{shot['id']}/scans/0")
+            if opened["marks"] and not weld["signature"]:
+                unchanged = opened["marks"][0]["edit"] | {"version": client.version(weld["id"])}
+                yield "SavedMark", client.write(f"shots/{shot['id']}/marks", **unchanged)
+
+
+def assert_replies_match_their_types(client, folder):
+    """Has the type checker read real replies. They may hold more than the pages' types name."""
+    lines = ['import type * as Reply from "./replies.js";']
+    for number, (type_name, reply) in enumerate(replies_by_type(client)):
+        lines.append(f"declare function check{number}<const T extends Reply.{type_name}>(_: T): T;")
+        lines.append(f"check{number}({json.dumps(reply, indent=1)});")
+    (folder / "check.ts").write_text("\n".join(lines), encoding="utf-8")
+    shutil.copy(STATIC / "server/replies.js", folder)
+    tsc = ROOT / "node_modules/typescript/bin/tsc"
+    assert tsc.exists(), "Run `npm ci` first."
+    command = ["node", tsc, "--strict", "--allowJs", "--noEmit", "check.ts"]
+    checked = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
 def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
     with Server(tmp_path / "ws") as server:
         first_account(page, server)
@@ -90,7 +142,7 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
             job="Line 7",
             welder="W-12",
             thickness="20",
-            rules=rules.evaluate_all("all => all.map(k => k.value)"),
+            rules=rules.evaluate_all("options => options.map(option => option.value)"),
         )
         expect(page.get_by_text("to review", exact=True)).to_have_count(4)
         look(page, "queue")
@@ -139,13 +191,9 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
         with page.expect_download() as download:
             page.get_by_role("button", name="PDF").click()
         text = pdf_text(download.value.path())
-        assert (
-            all(
-                k in text
-                for k in ("REJECTED", "Ada, RT Level III", "W13", "Chain head", "NOT APPROVED")
-            )
-            and "DRAFT" not in text
-        )
+        for phrase in ("REJECTED", "Ada, RT Level III", "W13", "Chain head", "NOT APPROVED"):
+            assert phrase in text
+        assert "DRAFT" not in text
         if folder := os.environ.get("WELDLENS_SCREENS"):
             download.value.save_as(Path(folder, "signed.pdf"))
 
@@ -171,6 +219,7 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
         page.get_by_role("link", name="Welders").click()
         expect(page.get_by_text("100 %: 1 of 1 welds")).to_be_visible()
         look(page, "welders")
+        assert_replies_match_their_types(Client(server.address, "Ada"), tmp_path)
 
 
 def test_from_audit_through_approval_to_retraining(page, tmp_path, tofd_sets, tofd_model):
@@ -270,3 +319,135 @@ def test_from_audit_through_approval_to_retraining(page, tmp_path, tofd_sets, to
         submit(page, "Close it")
         expect(page.get_by_text("(the model)")).to_be_visible()
         look(page, "trial-results")
+        assert_replies_match_their_types(Client(server.address, "Ada"), tmp_path)
+
+
+@pytest.fixture(scope="module")
+def small_station(tmp_path_factory, examples):
+    """A server with two welds to review: "tofd", and the repair "cracked R1", which has no shot."""
+    with Server(tmp_path_factory.mktemp("station") / "ws") as server:
+        ada = server.admin()
+        ada.upload(examples["tofd"], job="Line 7")
+        cracked = ada.upload(examples["tofd"], name=f"cracked{examples['tofd'].suffix}")["weld"]
+        ada.review(cracked)
+        ada.write(f"welds/{cracked}/repair", version=ada.version(cracked))
+        yield server
+
+
+@pytest.fixture
+def queue_page(page, small_station):
+    page.goto(small_station.address)
+    page.fill("[name=name]", "Ada")
+    page.fill("[name=password]", PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    return page
+
+
+def test_the_first_view_preloads_every_module_that_it_imports():
+    imported, unread = set(), [STATIC / "app.js", STATIC / "pages/queue.js"]
+    while unread:
+        module = unread.pop().resolve()
+        if module not in imported:
+            imported.add(module)
+            source = module.read_text(encoding="utf-8")
+            unread += [module.parent / path for path in re.findall(r'from "(.+)";', source)]
+    index = (STATIC / "index.html").read_text(encoding="utf-8")
+    assert imported == {(STATIC / path).resolve() for path in re.findall(r'"(\S+\.js)"', index)}
+
+
+def test_the_threshold_detector_is_shown_as_the_built_in_detector(queue_page):
+    page = queue_page
+    open_weld(page, "tofd")
+    expect(page.locator("dd", has_text="NOT APPROVED")).to_contain_text("Built-in detector")
+    page.get_by_role("button", name="Settings…").click()
+    expect(page.locator("option[value=threshold]")).to_have_text("Built-in detector")
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_role("heading", name="Built-in detector")).to_be_visible()
+
+
+def test_the_viewers_keys_do_nothing_while_there_is_no_scan(queue_page):
+    page = queue_page
+    page.get_by_role("link", name="cracked R1").click()
+    expect(page.get_by_role("heading", name="cracked R1")).to_be_visible()
+    for key in ("a", "i", "+", "-", "ArrowRight", "z"):
+        page.keyboard.press(key)
+    page.get_by_text("Nothing to undo.").wait_for()
+    assert page.locator("#toasts p").all_inner_texts() == ["Nothing to undo."]
+
+
+def test_a_filter_that_gives_the_same_welds_moves_the_highlight_to_the_top(queue_page):
+    page = queue_page
+    rows = page.locator("tbody tr")
+    page.keyboard.press("ArrowDown")
+    expect(rows.last).to_have_attribute("aria-selected", "true")
+    page.get_by_role("searchbox").fill(" ")
+    expect(rows.first).to_have_attribute("aria-selected", "true")
+
+
+def test_the_queue_turns_back_when_its_last_page_empties(queue_page, small_station):
+    page = queue_page
+    queue = Client(small_station.address, "Ada").read("queue")
+    welds = queue["welds"]
+
+    def reply_with_one_weld_a_page(route):
+        number = int(re.search(r"page=(\d+)", route.request.url)[1])
+        shown = {"welds": welds[number : number + 1], "total": len(welds), "page_size": 1}
+        route.fulfill(json=queue | shown)
+
+    page.route("**/api/queue?*", reply_with_one_weld_a_page)
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("2–2 of 2")).to_be_visible()
+    welds.pop()
+    expect(page.get_by_text("1–1 of 1")).to_be_visible()
+
+
+def test_a_page_that_is_left_while_it_loads_does_not_go_on_polling(queue_page):
+    page = queue_page
+    held = []
+    page.route("**/api/training", lambda route: held.append(route))
+    with page.expect_request("**/api/training"):
+        page.get_by_role("link", name="Models").click()
+    page.get_by_role("link", name="Welders").click()
+    expect(page.get_by_role("heading", name="Welders")).to_be_visible()
+    with page.expect_response("**/api/training"):
+        held[0].continue_()
+    # The models page asks once a second.
+    page.wait_for_timeout(2000)
+    assert len(held) == 1
+
+
+def test_a_file_can_be_chosen_again_after_its_form_was_cancelled(queue_page, examples):
+    page = queue_page
+    open_weld(page, "tofd")
+    picker = page.locator("input[type=file]")
+    picker.set_input_files(examples["tofd"])
+    page.get_by_role("button", name="Cancel").click()
+    # A browser reports no change when the files that an input still holds are chosen again.
+    expect(picker).to_have_value("")
+
+
+def test_a_mark_is_chosen_by_a_click_and_resized_by_its_corner(queue_page):
+    page = queue_page
+    open_weld(page, "tofd")
+    chosen_row = page.locator(".calls tr[aria-selected=true]")
+    page.keyboard.press("d")
+    drag(page, (0.4, 0.3), (0.5, 0.35))
+    expect(chosen_row).to_have_count(1)
+    drawn = chosen_row.inner_text()
+    canvas = page.get_by_label("Scan", exact=True)
+    size = canvas.bounding_box()
+    canvas.click(position={"x": 5, "y": 5})
+    expect(chosen_row).to_have_count(0)
+    canvas.click(position={"x": 0.45 * size["width"], "y": 0.32 * size["height"]})
+    expect(chosen_row).to_have_text(drawn, use_inner_text=True)
+    # The frame and its handles stand five pixels clear of the box.
+    handle = (0.5 + 5 / size["width"], 0.35 + 5 / size["height"])
+    with page.expect_request("**/marks") as saved:
+        drag(page, handle, (handle[0] + 0.1, handle[1]))
+    resized = saved.value.post_data_json["box"]
+    with page.expect_request("**/marks") as undone:
+        page.keyboard.press("z")
+    left, top, right, bottom = undone.value.post_data_json["box"]
+    assert resized == pytest.approx([left, top, right + (right - left), bottom], abs=1)
