@@ -10,11 +10,12 @@ demo: $(VENV)/.base
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -23,4 +24,9 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.base
 	$(BIN)/pip install -q -e ".[train,cluster,dev]"
+	touch $@
+
+# These tools only check the pages, which run as they are written.
+node_modules/.installed: package.json package-lock.json
+	npm ci --include=dev --ignore-scripts
 	touch $@
