@@ -89,7 +89,7 @@ def measure(arch):
         tile=Tile(shape=(224, 224), input_shape=(SIDE, SIDE)),
     )
     with tempfile.TemporaryDirectory() as folder:
-        publish(DeployedClassifier(network, 1.0), card, tiles[0], Path(folder))
+        publish(DeployedClassifier(network, 1.0), card, [tiles[:1]], Path(folder))
         model = load_model(Path(folder))
     ours, correlations = model.network(tiles)[1], {}
     for mode in TRANSFER_MODES:

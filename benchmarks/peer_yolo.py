@@ -1,6 +1,7 @@
 """YOLOv8n, run by the Python of an environment of its own: ultralytics is AGPL.
 
 peer_yolo.py time FOLDER FILM FRAME...   answers each line on stdin ("frames", "film") with seconds
+peer_yolo.py export FOLDER ROWS COLUMNS  writes its ONNX graph for pictures of that size
 peer_yolo.py train FOLDER MINUTES        trains on FOLDER/data.yaml, prints boxes for FOLDER/test
 """
 
@@ -69,4 +70,9 @@ def train(minutes):
 
 task, folder, *rest = sys.argv[1:]
 with contextlib.chdir(folder):
-    serve(rest[0], rest[1:]) if task == "time" else train(float(rest[0]))
+    if task == "time":
+        serve(rest[0], rest[1:])
+    elif task == "export":
+        exported(tuple(map(int, rest)))
+    else:
+        train(float(rest[0]))

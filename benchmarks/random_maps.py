@@ -24,7 +24,7 @@ for seed in range(3):
     network.head.reset_parameters()
     with tempfile.TemporaryDirectory() as folder:
         tile = np.zeros(card.tile.input_shape, np.float32)
-        publish(DeployedClassifier(network, 1.0), card, tile, Path(folder))
+        publish(DeployedClassifier(network, 1.0), card, [tile[None]], Path(folder))
         maps = weldlens.explain(data("pipe") / "test", model=folder)["localisation"]
     results.append(maps["per_class"]["air-hole"])
 report("random-maps", results)

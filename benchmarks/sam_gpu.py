@@ -38,7 +38,7 @@ def score_then_export(network, card, *rest):
         {"annotated patches": patches.cut(examples)} if task == "paper" else {}
     )
     for title, chosen in sets.items():
-        counts = tally(outcomes_of(network.network, card, chosen, math.inf), iou=0.5)
+        counts = tally(outcomes_of(network, card, chosen, math.inf), iou=0.5)
         report(
             f"sam-gpu-{task}-{title}",
             figures(counts, card.threshold) | {"threshold": card.threshold},

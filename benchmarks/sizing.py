@@ -12,12 +12,12 @@ import numpy as np
 from common import report
 
 from weldlens.api.examination import Examination
-from weldlens.detect.threshold import ThresholdDetector
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_sectorial
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
 seed, count = map(int, [*sys.argv[1:], *["1", "300"][len(sys.argv) - 1 :]])
-rng, examination = np.random.default_rng(seed), Examination(ThresholdDetector())
+rng, examination = np.random.default_rng(seed), Examination(BuiltInDetector())
 
 
 def flaws_in(scans):

@@ -1,6 +1,6 @@
-"""Train a starter model on varied simulation alone.
+"""Train a starter model for ultrasound on varied simulation alone.
 
-python benchmarks/starter_models.py rt|tofd|pulse-echo [WORKERS]
+python benchmarks/starter_models.py tofd|pulse-echo [WORKERS]
 
 It goes to benchmarks/runs/starter-MODALITY, for `no_model.py train` to compare with the
 threshold detector.
@@ -16,7 +16,7 @@ from common import RUNS, report
 
 import weldlens
 
-SCANS_AND_STEPS = {"rt": (900, 8000), "tofd": (2400, 6000), "pulse-echo": (1200, 4000)}
+SCANS_AND_STEPS = {"tofd": (2400, 6000), "pulse-echo": (1200, 4000)}
 PARTS = 12
 
 

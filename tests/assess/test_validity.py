@@ -8,8 +8,8 @@ import weldlens
 from weldlens.api.examination import inspect_scan
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.detect.measure import measure
-from weldlens.detect.threshold import ThresholdDetector
 from weldlens.formats.scans import read_scans
 from weldlens.synth.pulse_echo import simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph
@@ -17,7 +17,7 @@ from weldlens.synth.tofd import simulate_tofd
 
 
 def check(scan, data=None):
-    return inspect_scan(scan if data is None else replace(scan, data=data), ThresholdDetector())
+    return inspect_scan(scan if data is None else replace(scan, data=data), BuiltInDetector())
 
 
 def film(seed=0, **options):

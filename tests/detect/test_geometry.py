@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import weldlens
 from weldlens.api.examination import inspect_scan
 from weldlens.core.bevel import Bevel
-from weldlens.detect.threshold import ThresholdDetector
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.writers import write_nde
 from weldlens.physics.section import Ray
 from weldlens.synth.pulse_echo import (
@@ -23,7 +23,7 @@ from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
 def record(flaws, setup, seed=0):
     return inspect_scan(
-        simulate_pulse_echo(np.random.default_rng(seed), flaws, setup)[0], ThresholdDetector()
+        simulate_pulse_echo(np.random.default_rng(seed), flaws, setup)[0], BuiltInDetector()
     )
 
 
@@ -89,7 +89,7 @@ def test_a_full_length_lack_of_fusion_is_not_geometry():
 
 def test_with_no_bevel_nothing_long_is_dismissed():
     scan = replace(simulate_pulse_echo(np.random.default_rng(0), [])[0], bevel=None)
-    (echo,) = inspect_scan(scan, ThresholdDetector())["indications"]
+    (echo,) = inspect_scan(scan, BuiltInDetector())["indications"]
     assert echo["class"] == "continuous" and "give the bevel" in echo["note"]
 
 
@@ -121,7 +121,7 @@ def test_a_sectorial_scan_gives_one_indication_for_each_flaw(tmp_path, side):
 )
 def test_tofd_tips_give_depth_and_height(depth, height, length):
     scan = simulate_tofd(np.random.default_rng(2), [TofdFlaw(60, length, depth, height, 12)])[0]
-    (flaw,) = inspect_scan(scan, ThresholdDetector())["indications"]
+    (flaw,) = inspect_scan(scan, BuiltInDetector())["indications"]
     assert (flaw["depth_mm"], flaw["height_mm"]) == pytest.approx((depth, height), abs=0.5)
     assert flaw["length_mm"] == pytest.approx(length, abs=2)
 
@@ -161,7 +161,7 @@ def test_a_procedure_gives_what_a_bare_array_lacks(tmp_path):
         tmp_path / "a.npy", modality="pulse-echo", procedure=tmp_path / "p.toml"
     )["scans"]
     keys = ("class", "depth_mm", "offset_mm", "amplitude_db", "length_mm")
-    whole = inspect_scan(scan, ThresholdDetector())
+    whole = inspect_scan(scan, BuiltInDetector())
     assert [[k[key] for key in keys] for k in bare["indications"]] == [
         [k[key] for key in keys] for k in whole["indications"]
     ]

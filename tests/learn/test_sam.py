@@ -148,7 +148,8 @@ def test_sam_1_exports_when_one_window_covers_the_tile(tiny, tmp_path):
     card = ModelCard(arch="sam-base", modality="tofd", classes=["a", "b"], tiling=tiling)
     tile = np.random.default_rng(0).standard_normal((96, 64), np.float32)
     assert (
-        export(Deployed(network(tiny, "sam-base", "full")), card, tile, tmp_path / "m.onnx") < 1e-3
+        export(Deployed(network(tiny, "sam-base", "full")), card, [tile[None]], tmp_path / "m.onnx")
+        < 1e-3
     )
 
 

@@ -188,7 +188,12 @@ def test_a_model_taught_with_boxes_on_film_reads_a_negative_the_same(tmp_path):
         rows = np.c_[np.zeros(len(labels)), corners.mean(axis=1), np.ptp(corners, axis=1)]
         np.savetxt(tmp_path / f"data/{seed}.txt", rows, "%g")
     result = weldlens.train(
-        tmp_path / "data", out=tmp_path / "m", modality="rt", steps=150, batch_size=4
+        tmp_path / "data",
+        out=tmp_path / "m",
+        modality="rt",
+        arch="compact",
+        steps=150,
+        batch_size=4,
     )
     assert result["weld_sign"] == 1
     paths = [

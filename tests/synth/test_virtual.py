@@ -7,7 +7,7 @@ import weldlens
 from weldlens.api.examination import inspect_scan
 from weldlens.core.dataset import Sample
 from weldlens.core.masks import pixel_box
-from weldlens.detect.threshold import ThresholdDetector
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.physics.ascan import signal
@@ -35,7 +35,7 @@ def library(request):
 
 
 def boxes(scan):
-    return [k["box"] for k in inspect_scan(scan, ThresholdDetector())["indications"]]
+    return [k["box"] for k in inspect_scan(scan, BuiltInDetector())["indications"]]
 
 
 def test_removed_flaws_and_moved_sound_patches_leave_nothing_to_call(library):
@@ -52,7 +52,7 @@ def test_an_implanted_flaw_is_where_its_label_says_at_its_scaled_size(library):
     for _ in range(5):
         made = library.make(rng, "implanted")
         (label,), (source,) = made.labels, made.sources[0].labels
-        best = max(ThresholdDetector().find(made.scan).indications, key=lambda k: k.score)
+        best = max(BuiltInDetector().find(made.scan).indications, key=lambda k: k.score)
         middle = np.reshape(best.box, (2, 2)).mean(axis=0)
         assert (label.box[:2] < middle).all() and (middle < label.box[2:]).all()
         assert 0.4 <= label.truth["factor"] <= 1

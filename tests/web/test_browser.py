@@ -176,6 +176,13 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
         submit(page, "Save", mm="30")
         expect(page.get_by_text(re.compile("pixel 0.04[0-9]+ mm|pixel 0.0[35]"))).to_be_visible()
         press("Escape")
+        # The model has read the film again at its new scale, and may have made other calls.
+        expect(page.get_by_text("inspecting", exact=False)).to_have_count(0)
+        undecided = rows.filter(has_not_text="✓")
+        for left in reversed(range(undecided.count())):
+            undecided.first.click()
+            press("c")
+            expect(undecided).to_have_count(left)
         page.get_by_role("button", name="IQI wire…").click()
         submit(page, "Save", iqi_wire="W13")
         page.get_by_role("button", name="Edit").click()

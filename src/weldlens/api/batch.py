@@ -110,7 +110,6 @@ def examine(
     head = {
         "file": str(path),
         "sha256": acquisition.sha256,
-        "model": examination.detector.name,
         "classifier": examination.classifier,
     }
     try:

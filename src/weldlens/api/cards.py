@@ -9,9 +9,9 @@ from weldlens.core.card import Lineage, ModelCard
 from weldlens.core.dataset import Sample
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.appearance import usual_appearance
+from weldlens.detect.film.shipped import shipped_model, weld_sign
 from weldlens.detect.model import Model
 from weldlens.learn.options import Options
-from weldlens.physics.weld import weld_sign
 
 
 def new_card(
@@ -31,12 +31,14 @@ def new_card(
         "weights": options.weights and Path(options.weights).name,
     }
     assert scans[0].modality is not None
+    if options.arch == "film":
+        chosen["started_from"] = shipped_model("cpu").name
+    fields.setdefault("pixel_size_mm", _common_step([scan.columns for scan in scans]))
     return ModelCard(
         arch=options.arch,
         modality=scans[0].modality,
         weld_sign=_common_weld_sign(scans),
         appearance=usual_appearance(scans),
-        pixel_size_mm=_common_step([scan.columns for scan in scans]),
         sample_us=None
         if scans[0].modality == "rt"
         else _common_step([scan.rows for scan in scans]),
@@ -70,7 +72,7 @@ def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:
 def caveats(card: ModelCard, teacher: Model | None = None) -> list[str]:
     if card.validation is None:
         return [
-            "No group with a flaw could be held out: the model is unvalidated, at threshold 0.5."
+            f"No group with a flaw could be held out: the model is unvalidated, at threshold {card.threshold:g}."
         ]
     notes = []
     if card.never_validated and card.classes != ["flaw"]:

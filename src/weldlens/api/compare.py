@@ -154,7 +154,7 @@ def _fit(
     )
     seconds = time.monotonic() - started
     # A classifier's calls have no outline, so any overlap is a hit.
-    iou = iou if card.tiling else ANY_OVERLAP
+    iou = iou if card.tiling or card.film else ANY_OVERLAP
     column = next((k for k in SIZES if all(k in f.truth for s in held for f in s.labels)), "")
     trials = trials_of(outcomes, threshold, _TOLERANCE_PX, column) if column else []
     record = figures(tally(outcomes, iou=iou), threshold) | {

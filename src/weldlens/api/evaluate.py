@@ -16,6 +16,7 @@ from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
 from weldlens.core.parallel import Crew, parallel_map, unfailing
 from weldlens.core.progress import Progress, silent
+from weldlens.core.scan import Modality
 from weldlens.detect.coverage import find
 from weldlens.formats.scans import read_sample
 from weldlens.reporting.tables import write_json
@@ -92,6 +93,10 @@ def prepare(
         Settings.of(modality, card=card),
         open_dataset(data, card.modality if card else modality, **sizes),
     )
+    if dataset.samples:
+        first = dataset.samples[0]
+        modality_of_set = settings.apply(read_sample(first), first.path).modality
+        detector = detector.for_modality(cast(Modality, modality_of_set))
     return (
         detector,
         settings,

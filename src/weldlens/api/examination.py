@@ -5,18 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from weldlens.api.records import Record, indication_record, scan_record
 from weldlens.api.settings import Settings, load_detector
-from weldlens.assess.validity import Demands, Validity, check_validity
+from weldlens.assess.demands import Demands, Validity
+from weldlens.assess.validity import check_validity
 from weldlens.core.errors import WeldlensError
-from weldlens.core.indication import Detector, Indication
+from weldlens.core.indication import Detector, Findings, Indication
 from weldlens.core.parts import parts_of
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Modality, Scan
 from weldlens.core.version import __version__
 from weldlens.detect.appearance import unlike
 from weldlens.detect.coverage import gaps, unusable
+from weldlens.detect.film.shipped import film_layout, shipped_card_hash
 from weldlens.detect.geometry import explain_geometry
 from weldlens.detect.measure import measure
 from weldlens.detect.measure.echo import is_steady
@@ -62,7 +64,14 @@ class Examination:
     def key(self) -> str:
         """Of all but the file that can change a result."""
         settings = replace(self.settings, card=None)
-        parts = (__version__, self.detector.name, self.classifier, settings, self.rules)
+        parts = (
+            __version__,
+            shipped_card_hash(),
+            self.detector.name,
+            self.classifier,
+            settings,
+            self.rules,
+        )
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @property
@@ -76,11 +85,12 @@ class Examination:
         sightings, rays = [], {}
         for number, scan in enumerate(scans):
             self.rules_for(str(scan.modality))
-            calls, validity = self._look(scan)
-            records.append(scan_record(scan, validity))
+            detector = self.detector.for_modality(cast(Modality, scan.modality))
+            findings, validity = self._look(scan, detector)
+            records.append({"model": detector.name} | scan_record(scan, validity, findings))
             if ray := Ray.of(scan):
                 rays[number] = ray
-            for found in calls:
+            for found in findings.indications:
                 if ray and found.path_mm is not None:
                     sightings.append(Sighting(number, ray, found, is_steady(scan, found)))
                 else:
@@ -108,28 +118,30 @@ class Examination:
             )
         return self.rules.get(modality)
 
-    def _look(self, scan: Scan) -> tuple[list[Indication], Validity]:
+    def _look(self, scan: Scan, detector: Detector) -> tuple[Findings, Validity]:
         if reason := unusable(scan):
-            return [], Validity(reasons=[reason], gaps=gaps(scan))
+            return Findings(), Validity(reasons=[reason], gaps=gaps(scan))
         findings, card, procedure = (
-            self.detector.find(scan),
+            detector.find(scan),
             self.settings.card,
             self.settings.procedure,
         )
         demands = (
             Demands(**procedure.validity.model_dump(exclude_none=True)) if procedure else Demands()
         )
-        validity = check_validity(scan, gaps(scan) + findings.gaps, demands)
+        layout = (findings.layout or film_layout(scan)) if scan.modality == "rt" else None
+        validity = check_validity(scan, gaps(scan) + findings.gaps, demands, layout)
         whole = card and not (card.tile and max(scan.shape) <= 2 * max(card.tile.shape))
         doubts = [
             findings.unassessed,
             unlike(resampled(scan, card), card.appearance) if card and whole else None,
         ]
         validity.reasons[:0] = filter(None, doubts)
-        calls = [k for k in findings.indications if k.score >= self.detector.threshold]
+        calls = [k for k in findings.indications if k.score >= detector.threshold]
         if (calibration := tofd.calibrate(scan)) and (wall := calibration.marks.back_wall):
             calls = join_tips(calls, 0.6 * (wall.row - calibration.marks.lateral.row))
-        return explain_geometry(scan, measure(scan, calls)), validity
+        calls = explain_geometry(scan, measure(scan, calls, layout))
+        return replace(findings, indications=calls, layout=layout), validity
 
 
 def inspect_scan(scan: Scan, detector: Detector) -> Record:

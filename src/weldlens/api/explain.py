@@ -21,6 +21,7 @@ from weldlens.core.scan import Scan
 from weldlens.detect.bundle import load_model
 from weldlens.detect.classifier import TileClassifier, Window
 from weldlens.detect.coverage import unusable
+from weldlens.detect.film.shipped import SHIPPED_FOLDER
 from weldlens.detect.model import Model
 from weldlens.explainers.cases import Case, cases_of, tile_case
 from weldlens.explainers.registry import Explainer, heat_of, load_explainer, within
@@ -50,7 +51,7 @@ class _Job:
 def explain(
     path: str | Path,
     *,
-    model: str | Path,
+    model: str | Path | None = None,
     method: str = "gradcam",
     modality: str | None = None,
     samples: int = 300,
@@ -70,10 +71,13 @@ def explain(
         raise WeldlensError(
             f"--level is at most 1, --samples at most {_MOST_SAMPLES:,}, and --seed 0 or more."
         )
-    explainer, loaded = load_explainer(method), load_model(Path(model), device)
+    explainer, loaded = load_explainer(method), load_model(Path(model or SHIPPED_FOLDER), device)
     notes = []
     if method in ("gradcam", "probability"):
-        asked, method = method, "probability" if loaded.card.tiling else "gradcam"
+        asked, method = (
+            method,
+            "probability" if loaded.card.tiling or loaded.card.film else "gradcam",
+        )
         notes += [f"This model's own map is {method}, which is shown in place of {asked}."] * (
             asked != method
         )

@@ -45,6 +45,7 @@ def combinations(options: dict[str, Any]) -> list[Entry]:
             fixed.pop("weights", None)
         varied = (f"{key}={v}" for key, v in chosen.items() if len(axes[key]) > 1 and key != "arch")
         name = " ".join([chosen.get("arch", "compact"), *varied]).replace("flaw_set=", "")
+        chosen.setdefault("arch", "compact")
         share, flaw_set = chosen.pop("share", 1.0), chosen.pop("flaw_set", "all")
         if not 0 < share <= 1:
             raise WeldlensError(f"--share is {share}; it must be above 0 and at most 1.")

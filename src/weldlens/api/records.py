@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from weldlens.assess.validity import Validity
-from weldlens.core.indication import Gap, Indication
+from weldlens.assess.demands import Validity
+from weldlens.core.flaw_kinds import iso_6520
+from weldlens.core.indication import Findings, Gap, Indication
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.regions import outline
 from weldlens.physics import tofd
 
 Record = dict[str, Any]
+NO_BEAD = "No weld bead shows, as on a ground weld, so the whole part was inspected."
 _HUNDREDTHS = (
     "position_mm",
     "length_mm",
@@ -21,7 +23,7 @@ _HUNDREDTHS = (
 _TENTHS = ("length_px", "amplitude_percent", "amplitude_db")
 
 
-def scan_record(scan: Scan, validity: Validity) -> Record:
+def scan_record(scan: Scan, validity: Validity, findings: Findings) -> Record:
     """All but its indications."""
     return {
         "name": scan.name,
@@ -35,6 +37,8 @@ def scan_record(scan: Scan, validity: Validity) -> Record:
         "thickness_mm": _rounded(scan.thickness_mm),
         "calibration": _calibration(scan),
         "section": _section(scan),
+        "weld_axes": _weld_axes(scan, findings),
+        "notes": [NO_BEAD] if findings.layout and not findings.layout.has_bead else [],
         "uninspected": [_gap(scan, gap) for gap in validity.gaps],
         "indications": [],
         "also_seen": [],
@@ -104,12 +108,32 @@ def _section(scan: Scan) -> Record | None:
     }
 
 
+def _weld_axes(scan: Scan, findings: Findings) -> list[Record]:
+    """Each weld of a radiograph: its centreline and toes, and the band that was searched."""
+    welds = findings.layout.welds if findings.layout else []
+    records = []
+    for index, weld in enumerate(welds):
+        scale = scan.pixel_mm and weld.mm_per_px(scan.pixel_mm)
+        searched = findings.inspected_widths_px and findings.inspected_widths_px[index]
+        records.append(
+            {
+                "has_bead": weld.has_bead,
+                "centreline": weld.points[:: max(len(weld.points) // 16, 1)].round(1).tolist(),
+                "width_px": round(weld.width_px, 1),
+                "inspected_width_px": _rounded(searched or None, 1),
+                "along_mm": scale and _pair((weld.start_px * scale, weld.end_px * scale)),
+            }
+        )
+    return records
+
+
 def _gap(scan: Scan, gap: Gap) -> Record:
     axis = scan.columns
+    along = gap.along_mm or (axis and (axis.edge(gap.box[0]), axis.edge(gap.box[2])))
     return {
         "box": list(gap.box),
-        "from_mm": axis and _rounded(axis.edge(gap.box[0])),
-        "to_mm": axis and _rounded(axis.edge(gap.box[2])),
+        "from_mm": along and _rounded(along[0]),
+        "to_mm": along and _rounded(along[1]),
         "reason": gap.reason,
         "dead_zone": gap.dead_zone,
         "depth_mm": _pair(gap.depth_mm),
@@ -121,6 +145,7 @@ def indication_record(found: Indication, number: int) -> Record:
     return {
         "number": number,
         "class": found.name,
+        "iso_6520": iso_6520(found.name),
         "score": round(found.score, 3),
         "class_probability": _rounded(found.class_probability, 3),
         "box": list(found.box),

@@ -39,6 +39,7 @@ def retrain(
         with store.read() as reader:
             in_use = reader.where(models, in_use=True, kind="detector", modality=modality)
         current, card = load_detector(store.model(in_use[0]["id"]) if in_use else None)
+        current = current.for_modality(modality) if modality else current
         new = unseen(dataset.samples, card.lineage) if card else dataset.samples
         held = split_by_group(new, seed=chosen.seed, share=0.2)[1] if new else []
         if not any(sample.labels for sample in held):
@@ -53,7 +54,7 @@ def retrain(
             comparison: Record = {
                 "welds": len(groups),
                 "scans": len(held),
-                "against": in_use[0]["name"] if in_use else "the threshold detector",
+                "against": in_use[0]["name"] if in_use else "the built-in detector",
             }
             for name, (detector, own) in (
                 ("current", (current, card)),
@@ -70,7 +71,7 @@ def retrain(
                 comparison[name] = {key: scores[key] for key in _FIGURES} | {
                     "f1_95": scores["intervals"]["f1"]
                 }
-            name = f"{modality} {chosen.arch}, {time.strftime('%Y-%m-%d %H:%M')}"
+            name = f"{modality} {trained['arch']}, {time.strftime('%Y-%m-%d %H:%M')}"
             key = register_model(store, actor or local_user(), folder, name, comparison)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.indication import Detector
 from weldlens.core.scan import MODALITIES, Modality, Scan, as_modality
+from weldlens.detect.film.shipped import film_layout, shipped_model
+from weldlens.physics.wires import find_wires
 
 if TYPE_CHECKING:
     from weldlens.core.card import ModelCard
@@ -67,9 +69,8 @@ class Settings:
         if set_up and set_up.pixel_size_mm:
             return scan.with_pixel_size(set_up.pixel_size_mm, "the procedure")
         if set_up and set_up.iqi_pitch_mm and scan.modality == "rt":
-            from weldlens.physics.wires import find_wires
-
-            if len(wires := find_wires(scan)):
+            wires = find_wires(scan, film_layout(scan))
+            if len(wires):
                 pitch_px = float(wires[-1] - wires[0]) / (len(wires) - 1)
                 return scan.with_pixel_size(set_up.iqi_pitch_mm / pitch_px, "the IQI's wires")
         if scan.columns is None and self.card and self.card.pixel_size_mm:
@@ -82,17 +83,13 @@ def load_detector(
 ) -> tuple[Detector, "ModelCard | None"]:
     """Imported here, so that neither kind waits for the other's libraries."""
     if classifier is not None:
-        return _named(
-            *load_detector(model, device=device if model else "cpu"), Path(classifier), device
-        )
+        return _named(*load_detector(model, device=device), Path(classifier), device)
     if model is None:
-        if device != "cpu":
-            raise WeldlensError(
-                f"--device {device}: the threshold detector runs on the CPU. Give a --model."
-            )
-        from weldlens.detect.threshold import ThresholdDetector
+        from weldlens.detect.built_in import BuiltInDetector
 
-        return ThresholdDetector(), None
+        if device != "cpu":
+            shipped_model(device)  # Refuse a device that is missing before any file is read.
+        return BuiltInDetector(device), None
     from weldlens.detect.bundle import load_model
 
     detector = load_model(Path(model), device)

@@ -129,7 +129,7 @@ def _train_detector(
     from weldlens.learn import architectures, training
 
     material = load_material(dataset, options, progress)
-    examples = material.labelled
+    examples, options = material.labelled, options.for_modality(material.modality)
     held = {
         k.group.casefold()
         for k in split_by_group([e.sample for e in examples], seed=options.seed)[1]
@@ -138,14 +138,13 @@ def _train_detector(
     learnt = [k for k in examples if not k.sample.groups & held]
     if not any(example.targets for example in learnt):
         learnt, validation = examples, []
-    design = architectures.design(options, examples)
+    design = architectures.design(options, examples, material.classes)
     card = new_card(
         options,
         [example.scan for example in examples],
         [example.sample for example in examples + material.unlabelled],
         {example.sample.group for example in validation},
         material.teacher,
-        classes=["flaw"] if options.is_classless else material.classes,
         **design.card,
     )
     seconds = _seconds(options, has_epochs=bool(design.recipe.epochs))

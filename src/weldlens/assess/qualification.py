@@ -46,7 +46,7 @@ def touches(call: Indication, label: Label, tolerance_px: int) -> bool:
 def size_of(label: Label, column: str) -> float:
     if column == "label_px" and column not in label.truth and label.box:
         x0, y0, x1, y1 = label.box
-        return max(x1 - x0, y1 - y0)
+        return float(max(x1 - x0, y1 - y0))
     return label.truth.get(column, math.nan)
 
 

@@ -1,57 +1,38 @@
 """Whether a scan can be trusted to show a flaw, and which lengths of weld it does not show."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 import numpy as np
 
+from weldlens.assess.demands import Demands, Validity
+from weldlens.assess.film_validity import check_film
+from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Gap
 from weldlens.core.masks import runs
 from weldlens.core.scan import Scan
 from weldlens.detect.geometry import RINGING_WAVELENGTHS
 from weldlens.detect.measure.echo import clipped
-from weldlens.detect.measure.film import mm_along
 from weldlens.physics import tofd
 from weldlens.physics.ascan import envelope
-from weldlens.physics.centreline import Centreline
-from weldlens.physics.noise import scan_noise
 from weldlens.physics.section import Ray, outside_weld_mm
-from weldlens.physics.weld import centreline
-from weldlens.physics.wires import find_wires
 
 _LOST = 0.25
 """A fall of 12 dB in what every position should return."""
 _MOST_CLIPPED = 0.15
-_STRETCH_PX = 16
 
 
-@dataclass(frozen=True)
-class Demands:
-    """What a scan must meet; a procedure may set each."""
+def check_validity(
+    scan: Scan, gaps: list[Gap], demands: Demands, layout: FilmLayout | None
+) -> Validity:
+    """`gaps` are those that the file and the detector gave; the result's include them.
 
-    min_snr: float = 8.0
-    iqi_wires: int = 0
-    most_uninspected: float = 0.25
-    """As a share of the weld's length."""
-
-
-@dataclass
-class Validity:
-    figures: dict[str, Any] = field(default_factory=dict)
-    reasons: list[str] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    partly_hidden: float = 0.0
-    """The share of the length where only a toe is hidden: not usable, but no fault of the whole scan."""
-
-
-def check_validity(scan: Scan, gaps: list[Gap], demands: Demands) -> Validity:
-    """`gaps` are those that the file and the detector gave; the result's include them."""
+    `layout` is that of a radiograph, and None for ultrasound.
+    """
     validity = Validity(gaps=list(gaps))
-    usable, step_mm = (_film if scan.modality == "rt" else _ultrasound)(scan, validity, demands)
-    share = float(usable.mean())
+    share, length_mm = (
+        check_film(scan, layout, validity, demands) if layout else _ultrasound(scan, validity)
+    )
     validity.figures |= {
         "usable_share": round(share, 3),
-        "usable_length_mm": step_mm and round(float(usable.sum() * step_mm), 1),
+        "usable_length_mm": length_mm and round(length_mm, 1),
     }
     if 1 - share - validity.partly_hidden > demands.most_uninspected:
         causes = ", ".join(sorted({gap.reason for gap in validity.gaps if not gap.dead_zone}))
@@ -59,78 +40,7 @@ def check_validity(scan: Scan, gaps: list[Gap], demands: Demands) -> Validity:
     return validity
 
 
-def _film(scan: Scan, validity: Validity, demands: Demands) -> tuple[np.ndarray, float | None]:
-    line = centreline(scan) or Centreline.through_middle(scan.shape)
-    count = max(1, round((line.distances[-1] - line.distances[0]) / _STRETCH_PX))
-    edges = np.linspace(line.distances[0], line.distances[-1], count + 1)
-    middles = (edges[1:] + edges[:-1]) / 2
-    values, _ = line.sample(scan.data, middles, np.linspace(-0.25, 0.25, 15) * line.width_px)
-    black, white = _range(scan.data, values)
-    hidden = [gap.box for gap in validity.gaps]
-    # Where the weld is bright, as on film, more radiation is darker.
-    names = {1: ("over-exposed", "under-exposed"), -1: ("under-exposed", "over-exposed")}
-    rim, usable = 0.004 * (white - black), np.ones(count, bool)
-    for name, burnt in zip(
-        names.get(line.sign, ("black", "white")),
-        (values <= black + rim, values >= white - rim),
-        strict=True,
-    ):
-        flags = (burnt.mean(axis=0) > 0.5) & (scan.data.dtype.kind in "ui")
-        usable &= ~flags
-        validity.gaps += [
-            Gap(_box_along(scan, line, edges[a : b + 1]), name) for a, b in runs(flags)
-        ]
-    (x, y), toes = line.at(middles)[0].T, np.zeros(count, bool)
-    for x0, y0, x1, y1 in hidden:
-        usable &= ~((x >= x0) & (x < x1) & (y >= y0) & (y < y1))
-        ends = line.along(np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]]))
-        toes |= (middles >= ends.min()) & (middles <= ends.max())
-    validity.partly_hidden, usable = float((usable & toes).mean()), usable & ~toes
-    grey = float(np.median(values))
-    signal = {1: white - grey, -1: grey - black}.get(line.sign, max(white - grey, grey - black))
-    snr = signal / scan_noise(scan) if scan.data.dtype.kind in "ui" else None
-    wires = len(find_wires(scan))
-    validity.figures |= {"snr": snr and round(snr, 1), "iqi_wires": wires}
-    if snr is not None and snr < demands.min_snr:
-        validity.reasons.append(
-            f"Under-exposed or noisy: the weld's signal-to-noise ratio is {snr:.1f}, below {demands.min_snr:g}."
-        )
-    if wires < demands.iqi_wires:
-        validity.reasons.append(
-            f"{wires} IQI wires were detected; the procedure needs {demands.iqi_wires}."
-        )
-    burnt_out = [gap.reason for gap in validity.gaps if gap.reason.endswith("-exposed")]
-    noisy = snr is not None and snr < 2 * demands.min_snr
-    validity.figures["quality"] = (
-        max(burnt_out, key=burnt_out.count) if burnt_out else "noisy" if noisy else "clear"
-    )
-    return usable, (edges[1] - edges[0]) * mm_along(
-        scan, line
-    ) if scan.rows and scan.columns else None
-
-
-def _range(data: np.ndarray, weld: np.ndarray) -> tuple[float, float]:
-    """Black and white. A 16-bit file may hold 10, 12 or 14 bits."""
-    if data.dtype.kind not in "ui":
-        return float(weld.min()), float(weld.max())
-    highest = max(int(data[::16, ::16].max()), int(weld.max()))
-    depths = (8,) if data.itemsize == 1 else (8, 10, 12, 14, 16, 32, 64)
-    white = next((2**bits - 1 for bits in depths if highest < 2**bits), highest)
-    return min(0, int(weld.min())), min(white, np.iinfo(data.dtype).max)
-
-
-def _box_along(scan: Scan, line: Centreline, along: np.ndarray) -> tuple[int, int, int, int]:
-    points, ahead = line.at(along)
-    aside = ahead[:, ::-1] * [-1, 1] * line.width_px / 2
-    corners = (
-        np.vstack([points - aside, points + aside]).clip(0, scan.shape[::-1]).round().astype(int)
-    )
-    return (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
-
-
-def _ultrasound(
-    scan: Scan, validity: Validity, demands: Demands
-) -> tuple[np.ndarray, float | None]:
+def _ultrasound(scan: Scan, validity: Validity) -> tuple[float, float | None]:
     (rows, columns), valid = scan.shape, scan.valid_columns
     marks = tofd.find_landmarks(scan) if scan.modality == "tofd" else None
     if marks:
@@ -171,7 +81,11 @@ def _ultrasound(
         validity.reasons.append(
             f"Saturated: {share:.0%} of the samples are clipped. Lower the gain."
         )
-    return valid & ~lost, scan.columns.step if scan.columns and not scan.beam.crosses_weld else None
+    usable = valid & ~lost
+    has_length = scan.columns is not None and not scan.beam.crosses_weld
+    return float(usable.mean()), int(
+        usable.sum()
+    ) * scan.columns.step if scan.columns and has_length else None
 
 
 def _tofd_dead_zones(scan: Scan, marks: tofd.Landmarks) -> list[Gap]:

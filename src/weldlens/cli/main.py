@@ -52,7 +52,7 @@ def train(
     data: o.Data,
     out: o.Out,
     modality: o.Modality = None,
-    arch: Annotated[str, o.ARCH] = "compact",
+    arch: Annotated[str, o.ARCH] = "auto",
     minutes: Annotated[
         float | None, Option(metavar="N", help="Time allowed; 10 by default.")
     ] = None,
@@ -126,7 +126,13 @@ def search(
 @app.command()
 def explain(
     path: Annotated[Path, Argument(help="A scan, a folder of scans, or a labelled folder.")],
-    model: Annotated[Path, Option(metavar="DIR", help="A folder that `train` or `search` wrote.")],
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="A folder that `train` or `search` wrote; by default the shipped film model.",
+        ),
+    ] = None,
     method: Annotated[str, Option(help="gradcam, lime, or an installed explainer.")] = "gradcam",
     modality: o.Modality = None,
     samples: Annotated[int, Option(metavar="N", help="Perturbed pictures for LIME.")] = 300,

@@ -42,6 +42,23 @@ class Tile(BaseModel, frozen=True):
     input_shape: tuple[Side, Side]
 
 
+class FilmReading(BaseModel, frozen=True):
+    """How a film model lays a weld straight, and what it does with the flaws that it finds."""
+
+    pixel_mm: float = Field(default=0.08, ge=0.001, le=10)
+    """A finer film is averaged down to this."""
+    usual_width_px: float = Field(default=150, ge=16)
+    """With no scale, a bead that is wider than this is shrunk part of the way towards it."""
+    margin_mm: float = Field(default=5, ge=0, le=100)
+    """The parent metal beside each toe that is inspected too."""
+    planar_odds: float = Field(default=1, ge=1, le=100)
+    """The odds of a crack, or of a lack of fusion or penetration, are multiplied by this."""
+    refines: bool = True
+    """Spots are outlined again on the film's own pixels. Not so if the labels were loose boxes."""
+    groups_pores: bool = True
+    """Pores that lie close together are one cluster."""
+
+
 class Outlining(BaseModel, frozen=True):
     """How a probability map becomes regions."""
 
@@ -68,7 +85,8 @@ class Lineage(BaseModel, frozen=True):
 
 
 class ModelCard(BaseModel, frozen=True):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
+    """Format 2 adds film models; every other kind is still format 1."""
     arch: str
     modality: Modality
     classes: list[str] = Field(min_length=1)
@@ -84,6 +102,8 @@ class ModelCard(BaseModel, frozen=True):
     """Of a window classifier."""
     tile: Tile | None = None
     """Of a tile classifier, whose classes include `sound` if it was shown sound tiles."""
+    film: FilmReading | None = None
+    """Of a film model, whose graph holds a scene network and a flaw network."""
     outlining: Outlining = Outlining()
     threshold: float = Field(default=0.5, ge=0, le=1)
     appearance: dict[str, tuple[float, float]] = {}
@@ -96,6 +116,6 @@ class ModelCard(BaseModel, frozen=True):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "ModelCard":
-        if [self.tiling, self.gate, self.tile].count(None) != 2:
-            raise ValueError("a model has one of a tiling, a gate and a tile")
+        if [self.tiling, self.gate, self.tile, self.film].count(None) != 3:
+            raise ValueError("a model has one of a tiling, a gate, a tile and a film reading")
         return self

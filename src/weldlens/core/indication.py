@@ -5,7 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from weldlens.core.scan import Scan
+from weldlens.core.film_layout import FilmLayout
+from weldlens.core.scan import Modality, Scan
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 as 0-based pixel edges."""
@@ -37,7 +38,7 @@ class Indication:
     outlined: bool = True
     """False for a classifier's call, which marks a stretch of the scan and has no size."""
     class_probability: float | None = None
-    """Of `name`, where a classifier gave it."""
+    """Of `name`, where a network gave it."""
     position_mm: float | None = None
     along_mm: tuple[float, float] | None = None
     """Where it starts and ends along the weld."""
@@ -91,6 +92,8 @@ class Gap:
     dead_zone: bool = False
     """A range of depths that the technique never sees, rather than a length of weld."""
     depth_mm: tuple[float, float] | None = None
+    along_mm: tuple[float, float] | None = None
+    """On a radiograph, where it starts and ends along the weld."""
 
 
 @dataclass(frozen=True)
@@ -99,12 +102,20 @@ class Findings:
     unassessed: str | None = None
     """Why an empty list does not mean that nothing is there."""
     gaps: list[Gap] = field(default_factory=list)
+    layout: FilmLayout | None = None
+    """Of a radiograph, where the detector worked it out for itself."""
+    inspected_widths_px: list[float] | None = None
+    """For each of the layout's welds, the width of the band that was searched; None for all of the scan."""
 
 
 class Detector(Protocol):
     name: str
     classes: tuple[str, ...]
     threshold: float
+
+    def for_modality(self, modality: Modality) -> "Detector":
+        """The detector that reads such scans, whose name, classes and threshold then hold."""
+        ...
 
     def find(self, scan: Scan) -> Findings:
         """Candidates down to a low score; those that reach `threshold` are calls."""

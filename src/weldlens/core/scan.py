@@ -154,6 +154,8 @@ class Scan:
     missing: np.ndarray | None = None
     """Per sample, where the file held no number; such samples of `data` are filled in."""
     bevel: Bevel | None = None
+    value_range: tuple[float, float] | None = None
+    """The lowest and the highest value that a sample can have, where the file says."""
     worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What `per_scan` functions have returned. A changed copy starts without it."""
 
@@ -173,6 +175,11 @@ class Scan:
             columns=axis,
             scale_source=source,
         )
+
+    @property
+    def pixel_mm(self) -> tuple[float, float] | None:
+        """The width and the height of a radiograph's pixel."""
+        return (self.columns.step, self.rows.step) if self.rows and self.columns else None
 
     @property
     def valid_columns(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError, check_choice, reading
 from weldlens.core.files import file_hash
 from weldlens.detect.classifier import TileClassifier
+from weldlens.detect.film.model import FilmModel
 from weldlens.detect.model import Model, Network
 from weldlens.detect.segmenter import Segmenter
 from weldlens.detect.window import WindowClassifier
@@ -36,8 +37,13 @@ def load_model(folder: Path, device: str = "cpu") -> Model:
 
 
 def as_detector(network: Network, card: ModelCard, name: str = "") -> Model:
-    kind = Segmenter if card.tiling else WindowClassifier if card.gate else TileClassifier
-    return kind(network, card, name)
+    if card.film:
+        return FilmModel(network, card, name)
+    if card.tiling:
+        return Segmenter(network, card, name)
+    if card.gate:
+        return WindowClassifier(network, card, name)
+    return TileClassifier(network, card, name)
 
 
 def model_hash(folder: Path) -> str:
@@ -68,14 +74,22 @@ def read_card(folder: Path) -> ModelCard:
         ) from error
 
 
+def with_channels(stack: np.ndarray) -> np.ndarray:
+    """A stack of plain 2-D inputs gets the axis of one channel that a graph expects."""
+    return stack[:, None] if stack.ndim == 3 else stack
+
+
 class OnnxNetwork:
     def __init__(self, session: Any, source: tuple[Path, str, str]) -> None:
         self._session, self._source = session, source
         self.classes = session.get_outputs()[1].shape[1]
+        self._input_names = [given.name for given in session.get_inputs()]
 
-    def __call__(self, inputs: np.ndarray) -> list[np.ndarray]:
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         try:
-            return self._session.run(None, {"scan": inputs[:, None]})
+            return self._session.run(
+                None, dict(zip(self._input_names, map(with_channels, inputs), strict=True))
+            )
         except Exception as error:  # ONNX Runtime's have no common base.
             raise WeldlensError(
                 f"The model could not run ({error!s:.200}). Does its card fit its graph?"

@@ -10,7 +10,7 @@ from weldlens.core.card import Tile
 from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import GEOMETRY, Detector, Findings, Indication
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Modality, Scan
 from weldlens.detect.model import Model
 from weldlens.detect.preprocess import tile_input
 from weldlens.detect.regions import components
@@ -118,6 +118,9 @@ class Named:
         self.classifier_name = classifier.name
         self.name, self.threshold = detector.name, detector.threshold
         self.classes = tuple(name for name in classifier.classes if name != SOUND)
+
+    def for_modality(self, modality: Modality) -> "Named":
+        return Named(self._detector.for_modality(modality), self._classifier)
 
     def find(self, scan: Scan) -> Findings:
         findings, model = self._detector.find(scan), self._classifier

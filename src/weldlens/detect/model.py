@@ -8,13 +8,13 @@ import numpy as np
 
 from weldlens.core.card import ModelCard
 from weldlens.core.indication import Findings
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Modality, Scan
+from weldlens.detect.film.shipped import weld_sign
 from weldlens.detect.resampling import resampled, restored, too_far
 from weldlens.formats.arrays import invert
-from weldlens.physics.weld import weld_sign
 
-Network = Callable[[np.ndarray], Sequence[np.ndarray]]
-"""A stack of 2-D inputs to the graph's outputs, which `docs/formats.md` lists for each kind."""
+Network = Callable[..., Sequence[np.ndarray]]
+"""From a stack of each input to the graph's outputs, which `docs/formats.md` lists for each kind."""
 
 
 class Model(ABC):
@@ -26,6 +26,9 @@ class Model(ABC):
         self.name = name
         self.classes = tuple(card.classes)
         self.threshold = card.threshold
+
+    def for_modality(self, modality: Modality) -> "Model":
+        return self
 
     def find(self, scan: Scan) -> Findings:
         if reason := too_far(scan, self.card):

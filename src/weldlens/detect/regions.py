@@ -46,8 +46,9 @@ def peaks(
 
 def outline(mask: np.ndarray, x: int = 0, y: int = 0) -> np.ndarray:
     """The (x, y) pixel-edge corners of a polygon round the region, or round all of its parts."""
+    padded = cv2.copyMakeBorder(mask.astype(np.uint8), 0, 1, 0, 1, cv2.BORDER_CONSTANT)
     # On the grid of corners, a pixel is the four that surround it.
-    corners = cv2.dilate(np.pad(mask.astype(np.uint8), (0, 1)), np.ones((2, 2), np.uint8))
+    corners = cv2.dilate(padded, np.ones((2, 2), np.uint8))
     parts = cv2.findContours(corners, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     points = parts[0] if len(parts) == 1 else cv2.convexHull(np.concatenate(parts))
     return points[:, 0] + (x, y)

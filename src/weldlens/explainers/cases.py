@@ -1,5 +1,6 @@
 """Each call of any kind of model, in the one form that explainers take."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,9 @@ from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.classifier import TileClassifier, Window
+from weldlens.detect.film.model import FilmModel
+from weldlens.detect.film.strip import Straightened
+from weldlens.detect.film.weld_maps import FLAW_CELL, strip_of
 from weldlens.detect.model import Model
 from weldlens.detect.preprocess import PREPROCESSING
 from weldlens.detect.resampling import rescaled, rescaled_box
@@ -80,6 +84,8 @@ def _cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Cas
             window = model.window_at(scan, found)
             name = found.name if found.name in model.classes else None
             yield tile_case(model, model.input_of(scan, window), window, name, found.box)
+    elif isinstance(model, FilmModel):
+        yield from (_film_case(model, scan, found) for found in calls)
     elif isinstance(model, Segmenter):
         source = PREPROCESSING[model.card.preprocessing](scan)
         yield from (_segment_case(model, source.tile, found) for found in calls)
@@ -137,6 +143,66 @@ def _segment_case(model: Segmenter, tile: Callable[..., np.ndarray], found: Indi
 
     box = left, top, left + columns, top + rows
     return Case(found.name, found.score, box, picture, predict, lambda: flaw(picture), found.box)
+
+
+def _film_case(model: FilmModel, scan: Scan, found: Indication) -> Case:
+    """The picture is the film round the call. The network reads it laid straight, as it did."""
+    layout, (x0, y0, x1, y1) = model.layout(scan), found.box
+    corners = np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]], float)
+    whole = strip_of(scan, layout.weld_at(corners), model.reading)
+    first, last = (
+        np.percentile(whole.from_picture(corners)[:, 0], [0, 100]) + np.array([-2, 2]) * _CONTEXT_PX
+    )
+    first = max(int(first) // ALIGNMENT * ALIGNMENT, 0)
+    strip = whole.part(first, max(math.ceil((last - first) / ALIGNMENT), 1) * ALIGNMENT)
+    original = Straightened.of(scan.data, strip, layout.sign)
+
+    reach = round(_CONTEXT_PX * strip.step)
+    left, top = max(x0 - reach, 0), max(y0 - reach, 0)
+    right, bottom = min(x1 + reach, scan.shape[1]), min(y1 + reach, scan.shape[0])
+    size = [max(round(side / strip.step), 1) for side in (right - left, bottom - top)]
+
+    def shrunk(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+
+    def laid_straight(values: np.ndarray, cell: int = 1) -> np.ndarray:
+        x, y = strip.grid(cell)
+        return cv2.remap(
+            values,
+            (x - left) * (size[0] / (right - left)) - 0.5,
+            (y - top) * (size[1] / (bottom - top)) - 0.5,
+            cv2.INTER_LINEAR,
+        )
+
+    picture = shrunk(scan.data[top:bottom, left:right]) * layout.sign
+    mask = np.pad(found.mask, ((y0 - top, bottom - y1), (x0 - left, right - x1)))
+    inside = laid_straight(shrunk(mask), FLAW_CELL) + 1e-9
+
+    def flaw(changed: np.ndarray) -> np.ndarray:
+        straightened = replace(original, pixels=original.pixels + laid_straight(changed - picture))
+        # Hiding a part smooths its grain, which must not pass for a less noisy film.
+        return model.flaw_network(*straightened.network_input(original.noise))[0]
+
+    def predict(pictures: np.ndarray) -> np.ndarray:
+        return np.array([np.average(flaw(changed), weights=inside) for changed in pictures])
+
+    def probability() -> np.ndarray:
+        rows, columns = np.indices(picture.shape).reshape(2, -1) + 0.5
+        points = np.c_[
+            columns * (right - left) / size[0] + left, rows * (bottom - top) / size[1] + top
+        ]
+        places = (strip.from_picture(points) / FLAW_CELL - 0.5).astype(np.float32)
+        return cv2.remap(flaw(picture), places.reshape(*picture.shape, 2), None, cv2.INTER_LINEAR)
+
+    return Case(
+        found.name,
+        found.score,
+        (left, top, right, bottom),
+        picture,
+        predict,
+        probability,
+        found.box,
+    )
 
 
 def _window_case(model: WindowClassifier, level: np.ndarray, found: Indication) -> Case:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pydicom
 from pydicom.pixels import apply_color_lut, apply_modality_lut, iter_pixels
+from pydicom.pixels.utils import pixel_dtype
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.scan import Axis, Scan, check_count, check_packing, check_size
@@ -30,6 +31,7 @@ def read_dicom(path: Path) -> Iterator[Scan]:
     check_count(frames)
     check_packing(frames * header.Rows * header.Columns, path.stat().st_size)
     known = _scale(header) | {"modality": "rt" if header.get("Modality") in _RADIOGRAPHIC else None}
+    known["value_range"] = _value_range(header)
     # Only the data set's own reader inflates a deflated file; from the path, frames stream.
     source = header if header.file_meta.TransferSyntaxUID.is_deflated else path
     read = 0
@@ -62,6 +64,16 @@ def _as_displayed(pixels: np.ndarray, header: pydicom.Dataset) -> np.ndarray:
         or header.get("PresentationLUTShape") == "INVERSE"
     )
     return invert(pixels, bits) if negative else pixels
+
+
+def _value_range(header: pydicom.Dataset) -> tuple[float, float] | None:
+    """What the lowest and the highest stored value become on the way to the scan."""
+    if "PixelData" not in header or header.get("SamplesPerPixel", 1) > 1:
+        return None
+    bits, is_signed = header.BitsStored, header.get("PixelRepresentation") == 1
+    ends = np.array([[0, 2**bits - 1]]) - is_signed * 2 ** (bits - 1)
+    shown = _as_displayed(ends.astype(pixel_dtype(header)), header)
+    return float(shown.min()), float(shown.max())
 
 
 def _scale(header: pydicom.Dataset) -> dict[str, Any]:

@@ -1,23 +1,43 @@
 """From a user's options to a network, and the way it is trained and run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+import torch
 from torch import nn
 
 from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.core.card import Outlining, Tiling
+from weldlens.core.flaw_kinds import kind_of
+from weldlens.detect.film.model import NO_THUMBNAIL
+from weldlens.detect.film.shipped import shipped_model
 from weldlens.learn import patches, window
 from weldlens.learn.compact import Compact
 from weldlens.learn.crops import Crops
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example, Sampler
+from weldlens.learn.export import Deployed
+from weldlens.learn.film.patches import sheets_loss
+from weldlens.learn.film.strips import CROSS_ENTROPY
+from weldlens.learn.film.tuning import WeldPatches, shipped_graph, with_shipped_kinds
+from weldlens.learn.losses import detection_loss
 from weldlens.learn.options import Options
 from weldlens.learn.recipes import Recipe
 
 _TILE = 256
+
+
+def _tile_loss(network: nn.Module, batch: Sequence[torch.Tensor], recipe: Recipe) -> torch.Tensor:
+    tiles, flaw, classes, weights = batch
+    return detection_loss(network(tiles)[:2], flaw, classes, weights, recipe)
+
+
+def _most_flawed_tile(batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+    tiles, flaw, *_ = batch
+    return [tiles[flaw.sum(axis=(1, 2)).argmax()]]
 
 
 @dataclass(frozen=True)
@@ -37,10 +57,19 @@ class Design:
     """The overlap that counts as a hit in validation."""
     fixed_threshold: bool = False
     learns: bool = True
+    loss: Callable[[nn.Module, Sequence[torch.Tensor], Recipe], torch.Tensor] = _tile_loss
+    """Of one of the sampler's batches."""
+    deploy: Callable[[nn.Module], nn.Module] = Deployed
+    """From the network to the module whose outputs are those of the exported graph."""
+    trial: Callable[[Sequence[np.ndarray]], list[np.ndarray]] = _most_flawed_tile
+    """From a batch to the inputs on which the exported graph is checked."""
 
 
-def design(options: Options, examples: list[Example]) -> Design:
-    if options.is_sam:
+def design(options: Options, examples: list[Example], classes: list[str]) -> Design:
+    """`classes` are those of the labels. The design's card holds all that the model will name."""
+    if options.arch == "film":
+        chosen = _film(examples, classes)
+    elif options.is_sam:
         chosen = _sam(options, _tile_shape(examples))
     elif options.arch == "window":
         chosen = _window(options, examples)
@@ -53,7 +82,8 @@ def design(options: Options, examples: list[Example]) -> Design:
         "batch_size": options.batch_size,
     }
     overrides: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    return replace(chosen, recipe=replace(chosen.recipe, **overrides))
+    card = {"classes": ["flaw"] if options.is_classless else classes} | chosen.card
+    return replace(chosen, recipe=replace(chosen.recipe, **overrides), card=card)
 
 
 def _tile_shape(examples: list[Example]) -> tuple[int, int]:
@@ -66,6 +96,48 @@ def _compact(shape: tuple[int, int]) -> Design:
     recipe = Recipe(16, learning_rate=3e-3, cross_entropy=5, weight_decay=0.05, orthogonal=True)
     tiling = Tiling(rows=1536, columns=1536, overlap=128)
     return Design(Compact, recipe, partial(Crops, shape=shape), {"tiling": tiling})
+
+
+def _film(examples: list[Example], labelled: list[str]) -> Design:
+    shipped, classes = shipped_model("cpu"), with_shipped_kinds(labelled)
+    are_outlined = all(
+        label.mask is not None for example in examples for label in example.sample.labels
+    )
+    # Whether close pores are one flaw or several is for the labels to say, if they hold any.
+    has_pores = "pore" in map(kind_of, labelled)
+    reading = shipped.reading.model_copy(
+        update={"refines": are_outlined, "groups_pores": not has_pores}
+    )
+    card = {
+        "format_version": 2,
+        "classes": classes,
+        "film": reading,
+        # A box's ellipse is larger than its flaw, and the network's answer fades slowly round it.
+        "outlining": shipped.card.outlining
+        if are_outlined
+        else shipped.card.outlining.model_copy(update={"share_of_peak": 0.62}),
+        "threshold": shipped.threshold,
+        "pixel_size_mm": None,
+    }
+    return Design(
+        lambda _: shipped_graph(classes),
+        Recipe(
+            4,
+            learning_rate=1e-3,
+            cross_entropy=CROSS_ENTROPY,
+            orthogonal=True,
+            clip=2.0,
+            bfloat16=False,
+        ),
+        partial(WeldPatches, reading=reading),
+        card,
+        export_s=12,
+        loss=lambda graph, sheets, recipe: sheets_loss(
+            graph.get_submodule("flaws"), sheets, recipe.cross_entropy
+        ),
+        deploy=lambda graph: graph,
+        trial=lambda sheets: [NO_THUMBNAIL, sheets[0], sheets[1]],
+    )
 
 
 def _window(options: Options, examples: list[Example]) -> Design:

@@ -61,4 +61,6 @@ class Batch(NamedTuple):
 
 
 class Sampler(Protocol):
-    def batch(self, size: int) -> Batch: ...
+    def batch(self, size: int) -> tuple[np.ndarray, ...]:
+        """A `Batch`, or whatever else its design's loss takes."""
+        ...

@@ -5,6 +5,7 @@ import io
 import logging
 import shutil
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,12 @@ from torch import nn
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
-from weldlens.detect.bundle import load_network
+from weldlens.detect.bundle import load_network, with_channels
 from weldlens.detect.model import Network
 from weldlens.detect.tiling import ALIGNMENT
 from weldlens.detect.window import COLUMNS
 from weldlens.learn.checkpoint import WORK_FOLDER
+from weldlens.learn.film.graph import traced_inputs
 
 TOLERANCE = 1e-3
 _PROTOBUF_LIMIT_BYTES = 1.9e9
@@ -42,17 +44,20 @@ def as_network(deployed: nn.Module) -> Network:
     device = next(deployed.parameters()).device
 
     @torch.no_grad()
-    def run(inputs: np.ndarray) -> list[np.ndarray]:
-        return [k.cpu().numpy() for k in deployed(torch.from_numpy(inputs)[:, None].to(device))]
+    def run(*inputs: np.ndarray) -> list[np.ndarray]:
+        tensors = (torch.from_numpy(with_channels(stack)).to(device) for stack in inputs)
+        return [output.cpu().numpy() for output in deployed(*tensors)]
 
     return run
 
 
-def publish(deployed: nn.Module, card: ModelCard, tile: np.ndarray, folder: Path) -> ModelCard:
+def publish(
+    deployed: nn.Module, card: ModelCard, trial: Sequence[np.ndarray], folder: Path
+) -> ModelCard:
     """Exported beside the checkpoints and moved into place, so a failure costs no earlier model."""
     work = make_folder(folder / WORK_FOLDER)
     record = {
-        "export_error": export(deployed, card, tile, work / GRAPH_FILE),
+        "export_error": export(deployed, card, trial, work / GRAPH_FILE),
         "torch": str(torch.__version__),
     }
     card = card.model_copy(update={"training": card.training | record})
@@ -67,21 +72,20 @@ def publish(deployed: nn.Module, card: ModelCard, tile: np.ndarray, folder: Path
     return card
 
 
-def export(deployed: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -> float:
-    """Write the graph, and return its largest difference from PyTorch's probability on `tile`."""
+def export(deployed: nn.Module, card: ModelCard, trial: Sequence[np.ndarray], path: Path) -> float:
+    """Write the graph, and return its largest difference from PyTorch on the inputs `trial`."""
     deployed = deployed.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    example, free = _example_input(card, tile)
-    names = ["probabilities", "gradcam"] if card.tile else ["flaw", "classes"]
+    examples, free = _example_inputs(card, trial[0][0])
     size = sum(p.numel() * p.element_size() for p in deployed.parameters())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             deployed,
-            (example,),
-            input_names=["scan"],
-            output_names=names + ["gradcam"] * bool(card.gate),
-            dynamic_shapes=(free,),
+            tuple(examples.values()),
+            input_names=list(examples),
+            output_names=_output_names(card),
+            dynamic_shapes=free,
             opset_version=18,
             dynamo=True,
             verbose=False,
@@ -90,7 +94,7 @@ def export(deployed: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of the training machine.
     program.save(path, external_data=size > _PROTOBUF_LIMIT_BYTES)
-    ours, theirs = (run(tile[None])[0] for run in (load_network(path), as_network(deployed)))
+    ours, theirs = (run(*trial)[0] for run in (load_network(path), as_network(deployed)))
     if not (error := float(np.abs(ours - theirs).max())) <= TOLERANCE:
         raise WeldlensError(
             f"The exported network differs from the trained one by {error:.2g}, so it was not "
@@ -99,7 +103,24 @@ def export(deployed: nn.Module, card: ModelCard, tile: np.ndarray, path: Path) -
     return error
 
 
-def _example_input(card: ModelCard, tile: np.ndarray) -> tuple[torch.Tensor, dict[int, Any]]:
+def _output_names(card: ModelCard) -> list[str]:
+    if card.tile:
+        return ["probabilities", "gradcam"]
+    if card.gate:
+        return ["flaw", "classes", "gradcam"]
+    return ["flaw", "classes", "scene"] if card.film else ["flaw", "classes"]
+
+
+def _example_inputs(
+    card: ModelCard, tile: np.ndarray
+) -> tuple[dict[str, torch.Tensor], tuple[dict[int, Any], ...]]:
+    if card.film:
+        return traced_inputs()
+    example, free = _example_scan(card, tile)
+    return {"scan": example}, (free,)
+
+
+def _example_scan(card: ModelCard, tile: np.ndarray) -> tuple[torch.Tensor, dict[int, Any]]:
     """An input to trace with, and which of its axes may vary."""
     if card.tile:
         return torch.zeros(2, 1, *tile.shape), {0: torch.export.Dim.DYNAMIC}

@@ -21,8 +21,7 @@ from weldlens.learn.architectures import Design
 from weldlens.learn.devices import has_bfloat16
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example, Sampler
-from weldlens.learn.export import Deployed, as_network
-from weldlens.learn.losses import detection_loss
+from weldlens.learn.export import as_network
 
 _SHARE_PER_VALIDATION = 0.01
 _MOST_WORKERS = 6
@@ -67,7 +66,9 @@ class DetectorLesson:
     def validate(self, network: nn.Module) -> dict[str, float]:
         if not self._held:
             return {}
-        outcomes = outcomes_of(network, self._card, self._validation, self._allowance_s)
+        outcomes = outcomes_of(
+            self._design.deploy(network), self._card, self._validation, self._allowance_s
+        )
         # Later checks use the scans that the first had time for, so that they compare.
         self._held = self._held[: math.ceil(len(outcomes) / self._design.recipe.batch_size) + 1]
         self._validation, self._allowance_s = self._validation[: len(outcomes)], math.inf
@@ -77,10 +78,8 @@ class DetectorLesson:
 
     def _loss(self, network: nn.Module, batch: Sequence[torch.Tensor]) -> torch.Tensor:
         device, recipe = next(network.parameters()).device, self._design.recipe
-        tiles, flaw, classes, weights = (part.to(device) for part in batch)
         with torch.autocast(device.type, torch.bfloat16, recipe.bfloat16 and has_bfloat16(device)):
-            outputs = network(tiles)[:2]
-        return detection_loss(outputs, flaw, classes, weights, recipe)
+            return self._design.loss(network, [part.to(device) for part in batch], recipe)
 
 
 class _Batches(IterableDataset):
@@ -98,10 +97,10 @@ class _Batches(IterableDataset):
 
 
 def outcomes_of(
-    network: nn.Module, card: ModelCard, examples: list[Example], seconds: float
+    deployed: nn.Module, card: ModelCard, examples: list[Example], seconds: float
 ) -> list[Outcome]:
     """Whole scans through the inference path, for as many as `seconds` allows (two at least)."""
-    detector = as_detector(as_network(Deployed(network)), card)
+    detector = as_detector(as_network(deployed), card)
     deadline, outcomes = time.monotonic() + seconds, []
     for example in examples:
         found = detector.find(example.scan).indications

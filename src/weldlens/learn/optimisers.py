@@ -27,16 +27,36 @@ def make_optimisers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Opti
     return [main, _KernelMuon(kernels, recipe.weight_decay)] if kernels else [main]
 
 
-class _KernelMuon(torch.optim.Muon):
-    """PyTorch's Muon takes only matrices, so it is given channels-last kernels viewed as such."""
+class _KernelMuon(torch.optim.Optimizer):
+    """Muon for convolutions: each step is the momentum with its singular values levelled.
+
+    PyTorch's own takes only matrices, and works in bfloat16. On a CPU that lacks bfloat16, that
+    costs more than half as much as the network's own forward and backward pass.
+    """
+
+    _MOMENTUM = 0.95
+    _LEVELLING = (3.4445, -4.7750, 2.0315)
+    """The published coefficients of the Newton-Schulz iteration."""
 
     def __init__(self, kernels: list[nn.Parameter], weight_decay: float) -> None:
-        self._kernels = kernels
-        matrices = [p.detach().permute(0, 2, 3, 1).view(len(p), -1) for p in kernels]
-        super().__init__(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
+        super().__init__(kernels, {"lr": 1e-3, "weight_decay": weight_decay})
 
+    @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        for matrix, kernel in zip(self.param_groups[0]["params"], self._kernels, strict=True):
-            assert kernel.grad is not None
-            matrix.grad = kernel.grad.permute(0, 2, 3, 1).reshape(matrix.shape)
-        return super().step(closure)
+        (group,) = self.param_groups
+        for kernel in group["params"]:
+            momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
+            momentum.lerp_(kernel.grad, 1 - self._MOMENTUM)
+            ahead = kernel.grad.lerp(momentum, self._MOMENTUM).flatten(1)
+            # This scale gives a step the size of AdamW's, so that one learning rate serves both.
+            size = group["lr"] * 0.2 * max(ahead.shape) ** 0.5
+            kernel.mul_(1 - group["lr"] * group["weight_decay"])
+            kernel.sub_(self._levelled(ahead).view(kernel.shape), alpha=size)
+
+    def _levelled(self, matrix: torch.Tensor) -> torch.Tensor:
+        first, third, fifth = self._LEVELLING
+        matrix = matrix / matrix.norm().clamp(min=1e-7)
+        for _ in range(5):
+            gram = matrix @ matrix.T
+            matrix = first * matrix + (third * gram + fifth * gram @ gram) @ matrix
+        return matrix

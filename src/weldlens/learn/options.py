@@ -1,7 +1,7 @@
 """What a user can choose about a training run. Importing this does not import torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from weldlens.core.errors import WeldlensError, check_choice, check_positive
@@ -12,7 +12,7 @@ CLASSIFIER_ARCHS = (
     *("resnet18", "densenet121", "efficientnet-b0", "efficientnet-v2-s", "mobilenet-v2"),
     *("wide-resnet50-2", "shufflenet-v2-x0.5", "squeezenet1.0"),
 )
-ARCHS = ("compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
+ARCHS = ("auto", "film", "compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
 TRANSFER_MODES = ("full", "freeze-early", "freeze-all")
 OPTIMISERS = ("adamw", "adam", "sgd", "rmsprop", "adagrad", "adadelta", "adamax")
 _VIRTUAL_SHARES = {"rt": 0.25, "tofd": 0.5, "pulse-echo": 0.0}
@@ -25,7 +25,7 @@ class Options:
 
     modality: str | None = None
     pixel_size: float | None = None
-    arch: str = "compact"
+    arch: str = "auto"
     minutes: float | None = None
     steps: int | None = None
     seed: int = 0
@@ -68,7 +68,7 @@ class Options:
             (not (self.cross_entropy or 0) >= 0, "--cross-entropy cannot be negative"),
             ((self.decay or 0) >= 1, "--decay must be below 1"),
             (
-                self.arch in ("compact", "window")
+                self.arch in ("auto", "film", "compact", "window")
                 and (self.tuning or self.weights or self.recipe == "paper"),
                 f"--tuning, --weights and --recipe paper are for SAM and the classifiers, not --arch {self.arch}",
             ),
@@ -88,6 +88,10 @@ class Options:
                 self.virtual and self.is_classless,
                 "--virtual is not for --recipe paper or zero-shot",
             ),
+            (
+                self.teacher and self.arch == "film",
+                "--arch film starts from the shipped model, and takes no --teacher",
+            ),
             (self.gate and self.arch != "window", "--gate is for --arch window"),
             (
                 self.gate and not 0 <= self.gate[0] < self.gate[1],
@@ -97,9 +101,17 @@ class Options:
             if wrong:
                 raise WeldlensError(f"{message}.")
 
+    def for_modality(self, modality: str) -> "Options":
+        """With `auto` settled: radiographs start from the shipped model, unless a teacher is given."""
+        if self.arch == "film" and modality != "rt":
+            raise WeldlensError(f"--arch film reads radiographs, and these scans are {modality}.")
+        if self.arch != "auto":
+            return self
+        return replace(self, arch="film" if modality == "rt" and not self.teacher else "compact")
+
     def virtual_share(self, modality: str) -> float:
         """By default, on the modalities whose real scans have shown that it helps."""
-        usual = 0.0 if self.is_classless else _VIRTUAL_SHARES[modality]
+        usual = 0.0 if self.is_classless or self.arch == "film" else _VIRTUAL_SHARES[modality]
         return usual if self.virtual is None else self.virtual
 
     @property

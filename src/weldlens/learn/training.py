@@ -18,7 +18,7 @@ from weldlens.learn.checkpoint import WORK_FOLDER, Checkpoint
 from weldlens.learn.devices import choose_device
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example
-from weldlens.learn.export import Deployed, publish
+from weldlens.learn.export import publish
 from weldlens.learn.lesson import DetectorLesson, interleaved, outcomes_of
 from weldlens.learn.loop import Budget, History, fit
 from weldlens.learn.options import Options
@@ -122,7 +122,9 @@ def _fit(
 
 def _calibrated(run: Run, network: nn.Module, validation: list[Example]) -> ModelCard:
     card, iou = run.card, run.design.iou
-    outcomes = outcomes_of(network, card, validation, _CALIBRATION_SHARE * run.seconds)
+    outcomes = outcomes_of(
+        run.design.deploy(network), card, validation, _CALIBRATION_SHARE * run.seconds
+    )
     seen = {label.name for outcome in outcomes for label in outcome.sample.labels}
     update: dict[str, Any] = {"never_validated": [k for k in card.classes if k not in seen]}
     if seen:
@@ -136,8 +138,7 @@ def _calibrated(run: Run, network: nn.Module, validation: list[Example]) -> Mode
 def _write(
     run: Run, network: nn.Module, card: ModelCard, pool: Pool, record: dict[str, Any]
 ) -> ModelCard:
-    batch = run.design.sampler(pool, 0).batch(8)
-    tile = batch.tiles[batch.flaw.sum(axis=(1, 2)).argmax(), 0]
+    trial = run.design.trial(run.design.sampler(pool, 0).batch(8))
     parameters = sum(p.numel() for p in network.parameters())
     learnt = sum(p.numel() for p in network.parameters() if p.requires_grad)
     merge_lora(network)
@@ -147,4 +148,4 @@ def _write(
         "settings": asdict(run.design.recipe),
     }
     card = card.model_copy(update={"training": card.training | record})
-    return publish(Deployed(network), card, tile, run.folder)
+    return publish(run.design.deploy(network), card, trial, run.folder)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from weldlens.detect.film.shipped import film_layout
 from weldlens.learn.examples import UNNAMED, Example, Target
-from weldlens.physics.weld import Weld, find_weld
-from weldlens.synth.film_canvas import turning
-from weldlens.synth.voids import VOIDS
+from weldlens.synth.films.fields import log_uniform, turned
+from weldlens.synth.films.flaws import SHAPES, Site
 
 _KINDS = ("slag", "crack", "lack-of-fusion", "lack-of-penetration", "lack-of-penetration")
 _CONTRAST = (5.5, 25)
@@ -37,34 +37,32 @@ class Stamp:
 class Voids:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
-        self._welds: dict[int, Weld | None] = {}
 
     def stamp(self, example: Example) -> Stamp | None:
         """Along the weld and inside it, of the sign that missing metal has there."""
-        rng = self._rng
-        if id(example) not in self._welds:
-            self._welds[id(example)] = find_weld(example.scan.data, example.source.noise)
-        if (weld := self._welds[id(example)]) is None:
+        rng, layout = self._rng, film_layout(example.scan)
+        if not layout.has_bead:
             return None
-        cells = np.argwhere(weld.mask & ~weld.lead)[:, ::-1] * float(weld.cell)
-        if len(cells) < 20:
-            return None
-        near = cells[np.linalg.norm(cells - rng.choice(cells), axis=1) < 2 * weld.width_px]
-        across, along = np.linalg.eigh(np.cov(near.T))[1].T
-        void = VOIDS[rng.choice(_KINDS)](rng, weld.width_px)
-        middle = near.mean(axis=0) + weld.cell / 2 + across * void.across * weld.width_px / 2
-        stretch = rng.uniform(1, 2.5) if len(void.depth) > void.depth.shape[1] / 5 else 1
-        depth = np.pad(cv2.resize(void.depth, None, fx=stretch, fy=stretch**0.5), 3 * _BOX_SLACK_PX)
-        turn, size = turning(depth.shape, math.atan2(along[1], along[0]))
-        depth = cv2.GaussianBlur(cv2.warpAffine(depth, turn, size), (0, 0), rng.uniform(0.6, 2.5))
+        weld = layout.welds[rng.integers(len(layout.welds))]
+        site = Site(
+            weld.width_px,
+            bead_height=0,
+            longest=4 * weld.width_px,
+            zoom=max(weld.width_px / 130, 1),
+        )
+        shape = SHAPES[rng.choice(_KINDS)](rng, site)
+        (point,), (ahead,), (aside,) = weld.frame(rng.uniform(weld.start_px, weld.end_px, 1))
+        middle = point + aside * shape.across * weld.width_px / 2
+        depth = turned(
+            np.pad(shape.loss, 3 * _BOX_SLACK_PX), -math.degrees(math.atan2(ahead[1], ahead[0]))
+        )
+        depth = cv2.GaussianBlur(depth, (0, 0), rng.uniform(0.6, 2.5))
         mask = (depth > 0.3 * depth.max()).view(np.uint8)
         if any(label.mask is None for label in example.sample.labels):
             # People draw boxes a little wide, and the outline should agree with theirs.
             mask = cv2.dilate(
                 mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _BOX_SLACK_PX + 1,) * 2)
             )
-        contrast = math.exp(rng.uniform(*np.log(_CONTRAST)))
-        x, y = (middle - np.array(size) / 2).astype(int).tolist()
-        return Stamp(
-            depth * np.float32(-weld.sign * contrast / depth.max()), Target(UNNAMED, x, y, mask)
-        )
+        x, y = (middle - np.array(depth.shape[::-1]) / 2).astype(int).tolist()
+        values = depth * np.float32(-layout.sign * log_uniform(rng, *_CONTRAST) / depth.max())
+        return Stamp(values, Target(UNNAMED, x, y, mask))

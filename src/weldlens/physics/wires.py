@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from weldlens.core.scan import Scan, per_scan
-from weldlens.physics.weld import centreline
+from weldlens.core.film_layout import FilmLayout
+from weldlens.core.scan import Scan
 
 _ROWS = 48
 _MOST_LEAN = 0.25
@@ -14,16 +14,15 @@ _PITCH_TOLERANCE = 0.12
 _WIDEST_PX = 15
 
 
-@per_scan
-def find_wires(scan: Scan) -> np.ndarray:
+def find_wires(scan: Scan, layout: FilmLayout) -> np.ndarray:
     """Where each wire of the longest evenly spaced run crosses the weld, in pixels along it."""
-    line = centreline(scan)
-    if line is None or line.distances[-1] - line.distances[0] < 8 * _WIDEST_PX:
+    weld = layout.welds[0]
+    if weld.length_px < 8 * _WIDEST_PX:
         return np.empty(0)
-    along = np.arange(line.distances[0], line.distances[-1])
-    across = np.linspace(-0.7, 0.7, _ROWS) * line.width_px
-    strip, on_film = line.sample(scan.data, along, across)
-    values = strip * np.float32(line.sign or 1)
+    along = np.arange(weld.start_px, weld.end_px)
+    across = np.linspace(-0.7, 0.7, _ROWS) * weld.width_px * (1 if weld.has_bead else 0.35)
+    strip, on_film = weld.sample(scan.data, along, across)
+    values = strip * np.float32(layout.sign)
     rise = (cv2.blur(values, (3, 1)) - cv2.blur(values, (2 * _WIDEST_PX + 1, 1))) * on_film
     # Clipped, so that a letter's strokes count for no more than a wire.
     limit = 2.5 * float(np.median(np.abs(rise[:, ::3]))) or 1.0
@@ -39,7 +38,7 @@ def find_wires(scan: Scan) -> np.ndarray:
     highest = cv2.dilate(best[None], np.ones((1, 2 * _WIDEST_PX + 1), np.uint8))[0]
     peaks = np.flatnonzero((best >= highest) & (best > _THRESHOLD * spread))
     peaks = peaks[np.diff(peaks, prepend=-np.inf) > _WIDEST_PX]
-    return along[_even_run(peaks, line.width_px)]
+    return along[_even_run(peaks, weld.width_px)]
 
 
 def _even_run(places: np.ndarray, widest_pitch: float) -> list[int]:

@@ -23,12 +23,17 @@ def display(scan: Scan, size: tuple[int, int]) -> np.ndarray:
 
 def resized(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Averaged where it shrinks and interpolated where it grows, each axis on its own."""
+    whole = round(min(values.shape[1] / size[0], len(values) / size[1]) - 0.45)
+    if whole > 1:
+        values = cv2.resize(values, None, fx=1 / whole, fy=1 / whole, interpolation=cv2.INTER_AREA)
     rows, columns = values.shape
     smaller = min(size[0], columns), min(size[1], rows)
     return cv2.resize(cv2.resize(values, smaller, interpolation=cv2.INTER_AREA), size)
 
 
 def windowed(values: np.ndarray) -> np.ndarray:
-    low, high = np.percentile(values[:: len(values) // 256 + 1, ::3], [0.2, 99.8])
-    stretched = (values - np.float32(low)) * np.float32(255 / (high - low or 1))
-    return stretched.clip(0, 255).astype(np.uint8)
+    low, high = np.percentile(
+        values[:: len(values) // 128 + 1, :: values.shape[1] // 256 + 1], [0.2, 99.8]
+    )
+    gain = float(255 / (high - low or 1))
+    return cv2.addWeighted(values, gain, values, 0, -float(low) * gain, dtype=cv2.CV_8U)

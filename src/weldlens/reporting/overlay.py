@@ -16,12 +16,14 @@ from PIL import Image, ImageDraw, ImageFont
 from weldlens.core.files import replacing
 from weldlens.core.indication import GEOMETRY
 from weldlens.core.scan import Axis, Scan
+from weldlens.core.weld_axis import WeldAxis
 from weldlens.reporting.display import display
 
 PAPER, INK = (22, 25, 29), (215, 220, 226)
 FLAW_COLOUR, GEOMETRY_COLOUR, GAP_COLOUR = (255, 96, 64), (90, 170, 255), (255, 200, 40)
+BAND_COLOUR = (70, 170, 130)
 _LEFT, _TOP, _RIGHT, _BOTTOM = 72, 64, 24, 56
-_LONGEST, _SHORTEST, _ULTRASOUND = 2400, 900, (1000, 620)
+_LONGEST, _SHORTEST, _ULTRASOUND = 2560, 900, (1000, 620)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def draw_overlay(scan: Scan, record: dict[str, Any], longest: int = _LONGEST) ->
     picture = Image.new("RGB", size, PAPER)
     picture.paste(Image.fromarray(display(scan, frame.size)), (_LEFT, _TOP))
     draw = ImageDraw.Draw(picture, "RGBA")
+    for weld in record.get("weld_axes", []):
+        _draw_inspected_band(draw, frame, weld)
     for gap in record["uninspected"]:
         fill, edge = (
             ((*GAP_COLOUR, 45), None) if gap["dead_zone"] else ((*GAP_COLOUR, 110), GAP_COLOUR)
@@ -78,7 +82,9 @@ def _picture_size(scan: Scan, longest: int) -> tuple[int, int]:
     rows, columns = scan.shape
     if scan.modality != "rt":
         return min(max(columns, _ULTRASOUND[0]), longest), _ULTRASOUND[1]
-    zoom = min(max(rows, columns, _SHORTEST), longest) / max(rows, columns)
+    side = max(rows, columns)
+    # Shrinking by a whole number is several times quicker.
+    zoom = 1 / math.ceil(side / longest) if side > _SHORTEST else min(_SHORTEST, longest) / side
     return max(1, round(columns * zoom)), max(1, round(rows * zoom))
 
 
@@ -86,11 +92,22 @@ def _summary(record: dict[str, Any]) -> str:
     if not record["assessed"]:
         return f"NOT ASSESSED. {' '.join(record['reasons'])}"
     count = sum(k["class"] != GEOMETRY for k in record["indications"])
-    text = f"{count or 'No'} indication{'s' * (count != 1)} proposed, for an inspector's review."
-    text += " Thin boxes: echoes that are listed where they are strongest." * bool(
-        record["also_seen"]
-    )
-    return text + " Yellow: not inspected." * bool(record["uninspected"])
+    noun = "indication" if count == 1 else "indications"
+    sentences = [f"{count or 'No'} {noun} proposed, for an inspector's review."]
+    if record["also_seen"]:
+        sentences.append("Thin boxes: echoes that are listed where they are strongest.")
+    if any(weld["has_bead"] and weld["inspected_width_px"] for weld in record.get("weld_axes", [])):
+        sentences.append("Green: the band that was inspected.")
+    if record["uninspected"]:
+        sentences.append("Yellow: not inspected.")
+    return " ".join(sentences + record.get("notes", []))
+
+
+def _draw_inspected_band(draw: ImageDraw.ImageDraw, frame: _Frame, weld: dict[str, Any]) -> None:
+    if weld["has_bead"] and weld["inspected_width_px"]:
+        axis = WeldAxis(np.array(weld["centreline"]), weld["width_px"])
+        band = axis.band(0, axis.end_px, weld["inspected_width_px"] / 2).clip(0, frame.shape[::-1])
+        draw.line(frame.place([*band, band[0]]).ravel().tolist(), BAND_COLOUR)
 
 
 def _draw_indication(

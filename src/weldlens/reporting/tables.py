@@ -18,6 +18,8 @@ _MORE = (
     "amplitude_db",
     "disposition",
     "rule",
+    "iso_6520",
+    "class_probability",
 )
 INDICATION_COLUMNS = (
     *("file", "scan", "modality", "number", "class", "score"),

@@ -12,11 +12,11 @@ import numpy as np
 from weldlens.core.dataset import SOUND, Sample
 from weldlens.core.masks import flaw_mask, pixel_box
 from weldlens.core.scan import Scan
-from weldlens.physics.noise import film_noise
-from weldlens.physics.weld import find_weld
+from weldlens.detect.film.shipped import film_layout
 
 Window = tuple[slice, slice]
 _ATTEMPTS = 40
+_CELL = 8
 _RIM = 0.03
 """A flaw that fits keeps this share of the tile clear of its edges."""
 _MOST_OF_A_FLAW = 24
@@ -87,8 +87,9 @@ class Cutter:
     def of_sound(self, count: int, *, off_weld: float = 0.0) -> Iterator[Window]:
         """Tiles clear of every box. On a film they hold the weld, but for the share `off_weld`."""
         scan, rng = self._scan, self._rng
-        weld = find_weld(scan.data, film_noise(scan.data)) if scan.modality == "rt" else None
-        places = np.argwhere(weld.mask) * weld.cell if weld and weld.mask.any() else None
+        places = None
+        if scan.modality == "rt" and (bead := film_layout(scan).bead_mask(_CELL)).any():
+            places = np.argwhere(bead) * _CELL
         boxes = np.array([pixel_box(label) for label in self._labels]).reshape(-1, 4)
         for _ in range(count):
             anywhere = places is None or rng.random() < off_weld

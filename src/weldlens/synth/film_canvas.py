@@ -9,13 +9,15 @@ import numpy as np
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.masks import pixel_box
 from weldlens.core.scan import Scan
+from weldlens.detect.film.shipped import film_layout
 from weldlens.physics.noise import film_noise
-from weldlens.physics.weld import find_weld
 from weldlens.synth.patches import Footprint, Patch, Placed, Window, stored_as
 
 _FRINGE = (4, 4)
 _GRAIN_SIGMA_PX = 3.0
 _CONTEXT_PX = 96
+_CELLS = 16_000
+"""In the mask of the bead."""
 
 
 class FilmCanvas:
@@ -24,11 +26,14 @@ class FilmCanvas:
     def __init__(self, scan: Scan, sample: Sample) -> None:
         self.scan, self.sample = scan, sample
         self._noise = film_noise(scan.data)
-        self._weld = weld = find_weld(scan.data, self._noise)
+        layout = film_layout(scan)
+        self._cell_px = max(2, round(math.sqrt(scan.data.size / _CELLS)))
+        self._bead = layout.bead_mask(self._cell_px) if layout.has_bead else None
+        self._sign = layout.sign
         # Transmission is measured from black, which is below every value of a signed image.
         self._black = min(0.0, float(scan.data.min()))
-        if weld is not None:
-            depth = cv2.distanceTransform(weld.mask.view(np.uint8), cv2.DIST_L2, 3)
+        if self._bead is not None:
+            depth = cv2.distanceTransform(self._bead.view(np.uint8), cv2.DIST_L2, 3)
             self._inwards = depth / (depth.max() or 1)
             self._slope = np.gradient(cv2.GaussianBlur(depth, (0, 0), 1.5))
 
@@ -78,15 +83,15 @@ class FilmCanvas:
         return smooth, wide[inner] - smooth
 
     def _cell(self, window: Window) -> tuple[int, int]:
-        assert self._weld is not None
-        middle = [(part.start + part.stop) // 2 // self._weld.cell for part in window]
-        row, column = np.minimum(middle, np.array(self._weld.mask.shape) - 1).tolist()
+        assert self._bead is not None
+        middle = [(part.start + part.stop) // 2 // self._cell_px for part in window]
+        row, column = np.minimum(middle, np.array(self._bead.shape) - 1).tolist()
         return row, column
 
     def _frame(self, window: Window) -> float:
         """The weld's angle there, turned so that its crown is always on the same side."""
         angle = self._angle(window)
-        if self._weld is None:
+        if self._bead is None:
             return angle
         down, along = (part[self._cell(window)] for part in self._slope)
         return angle + math.pi * (down * math.cos(angle) - along * math.sin(angle) < 0)
@@ -99,8 +104,8 @@ class FilmCanvas:
         change = self._window(footprint.window, 0)[0] - under
         peak = np.abs(cv2.GaussianBlur(change, (0, 0), 1.5)[footprint.mask]).max() / self._noise
         inwards, sign = -1.0, 0
-        if self._weld is not None:
-            inwards, sign = float(self._inwards[self._cell(footprint.window)]), self._weld.sign
+        if self._bead is not None:
+            inwards, sign = float(self._inwards[self._cell(footprint.window)]), self._sign
         place = (self._frame(footprint.window), inwards, sign)
         return Patch(change / under, footprint, float(peak), place)
 
@@ -148,7 +153,7 @@ class FilmCanvas:
         if placed is None:
             return None
         signal, footprint = placed
-        if self._weld is not None and patch.place[2] == -self._weld.sign:
+        if self._bead is not None and patch.place[2] == -self._sign:
             signal = -signal
         weight = footprint.weight * np.float32(factor)
         smooth, grain = self._grain(footprint.window)
@@ -161,16 +166,16 @@ class FilmCanvas:
     def _place(self, patch: Patch, rng: np.random.Generator) -> tuple[np.ndarray, Footprint] | None:
         """As far in from the weld's toe as it was, and turned to lie along the weld as it did."""
         angle, inwards, _ = patch.place
-        if self._weld is None or inwards < 0:
+        if self._bead is None or inwards < 0:
             middle = [(part.start + part.stop) / 2 for part in patch.footprint.window]
             y, x = middle + rng.uniform(-0.4, 0.4) * max(self.scan.shape) * np.array(
                 [math.sin(angle), math.cos(angle)]
             )
         else:
-            fitting = (np.abs(self._inwards - inwards) < 0.15) & self._weld.mask & ~self._weld.lead
+            fitting = (np.abs(self._inwards - inwards) < 0.15) & self._bead
             if not fitting.any():
                 return None
-            y, x = (rng.choice(np.argwhere(fitting)) + rng.random(2)) * self._weld.cell
+            y, x = (rng.choice(np.argwhere(fitting)) + rng.random(2)) * self._cell_px
         y, x = int(y), int(x)
         if not (0 <= y < self.scan.shape[0] and 0 <= x < self.scan.shape[1]):
             return None

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label
 from weldlens.core.scan import Modality, Scan
+from weldlens.synth.films.fields import log_uniform
+from weldlens.synth.films.variety import random_flaws
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
-from weldlens.synth.radiograph import simulate_radiograph
+from weldlens.synth.radiograph import simulate_radiograph, varied_radiograph
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
-from weldlens.synth.voids import VOIDS
 
 Simulated = tuple[Scan, list[Label]]
 
@@ -24,14 +24,10 @@ def random_scan(
     )
 
 
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
 def _places(rng: np.random.Generator, length_mm: float, count: int) -> list[tuple[float, float]]:
     """The start and length of a flaw in each of `count` stretches, clear of the next."""
     stretch = length_mm / max(count, 1)
-    lengths = [_log_uniform(rng, 3, max(4, min(45, 0.6 * stretch))) for _ in range(count)]
+    lengths = [log_uniform(rng, 3, max(4, min(45, 0.6 * stretch))) for _ in range(count)]
     return [
         (k * stretch + rng.uniform(0.15, 0.85) * (stretch - size), size)
         for k, size in enumerate(lengths)
@@ -43,9 +39,9 @@ def _tofd(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
     wall, flaws = setup.thickness_mm, []
     count = int(rng.integers(1, 2 + int(setup.length_mm) // 90)) if flawed else 0
     for start, length in _places(rng, setup.length_mm, count):
-        height = _log_uniform(rng, 0.02, 0.4) * wall
+        height = log_uniform(rng, 0.02, 0.4) * wall
         depth = rng.choice([0, wall - height, rng.uniform(0.15 * wall, 0.92 * wall - height)])
-        strength = _log_uniform(rng, 3, 30) if varied else 3 + 3 * min(height, 3)
+        strength = log_uniform(rng, 3, 30) if varied else 3 + 3 * min(height, 3)
         if varied and count == 1 and rng.random() < 0.3:
             start = rng.choice([-0.3 * length, setup.length_mm - 0.7 * length])
         flaws.append(TofdFlaw(start, length, float(depth), height, strength))
@@ -54,7 +50,7 @@ def _tofd(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
 
 
 def _varied_tofd(rng: np.random.Generator) -> TofdSetup:
-    thickness, step = _log_uniform(rng, 10, 45), _log_uniform(rng, 0.25, 1)
+    thickness, step = log_uniform(rng, 10, 45), log_uniform(rng, 0.25, 1)
     setup = TofdSetup(
         thickness_mm=thickness,
         angle_deg=rng.uniform(50, 70),
@@ -62,34 +58,34 @@ def _varied_tofd(rng: np.random.Generator) -> TofdSetup:
         step_mm=step,
         samples_per_cycle=rng.uniform(7, 14),
         cycles=rng.uniform(1.8, 3.4),
-        beam_mm=_log_uniform(rng, 2.5, 7),
-        jitter_cycles=_log_uniform(rng, 0.01, 0.2),
-        lateral_over_noise=_log_uniform(rng, 8, 35),
-        wall_over_lateral=_log_uniform(rng, 1.5, 10),
-        after_wall_cycles=_log_uniform(rng, 1.5, 25),
+        beam_mm=log_uniform(rng, 2.5, 7),
+        jitter_cycles=log_uniform(rng, 0.01, 0.2),
+        lateral_over_noise=log_uniform(rng, 8, 35),
+        wall_over_lateral=log_uniform(rng, 1.5, 10),
+        after_wall_cycles=log_uniform(rng, 1.5, 25),
         ringing=rng.uniform(0, 0.2),
         unevenness=rng.uniform(0.2, 1.5),
     )
     between_us = float(setup.arrival_us(thickness, 0) - setup.arrival_us(0, 0))
-    return replace(setup, frequency_mhz=_log_uniform(rng, 4.5, 18) / between_us)
+    return replace(setup, frequency_mhz=log_uniform(rng, 4.5, 18) / between_us)
 
 
 def _pulse_echo(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
     setup = PulseEchoSetup()
     if varied:
         setup = PulseEchoSetup(
-            thickness_mm=_log_uniform(rng, 10, 40),
+            thickness_mm=log_uniform(rng, 10, 40),
             angle_deg=rng.uniform(40, 65),
-            frequency_mhz=_log_uniform(rng, 2, 5),
+            frequency_mhz=log_uniform(rng, 2, 5),
             length_mm=float(rng.integers(100, 260)),
-            beam_mm=_log_uniform(rng, 2, 5),
-            noise_percent=_log_uniform(rng, 0.7, 4),
-            root_percent=_log_uniform(rng, 1, 30),
-            cap_percent=_log_uniform(rng, 5, 90),
+            beam_mm=log_uniform(rng, 2, 5),
+            noise_percent=log_uniform(rng, 0.7, 4),
+            root_percent=log_uniform(rng, 1, 30),
+            cap_percent=log_uniform(rng, 5, 90),
         )
     flaws = []
     for _ in range(flawed):
-        height = _log_uniform(rng, 0.1, min(8, 0.4 * setup.thickness_mm))
+        height = log_uniform(rng, 0.1, min(8, 0.4 * setup.thickness_mm))
         length = min(3 + height * rng.uniform(3, 10), 0.5 * setup.length_mm)
         flaw = PlanarFlaw(rng.uniform(5, setup.length_mm - length - 5), length, height)
         flaw = replace(flaw, offset_mm=rng.uniform(-3, 0))
@@ -100,34 +96,5 @@ def _pulse_echo(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulat
 
 
 def _radiograph(rng: np.random.Generator, flawed: bool, varied: bool) -> Simulated:
-    flaws = [*rng.choice(list(VOIDS), rng.integers(1, 4)), *["pore"] * rng.integers(6)]
-    flaws = [str(name) for name in flaws] * flawed
-    if not varied:
-        return simulate_radiograph(rng, flaws)
-    if rng.random() < 0.45:
-        shape = int(rng.integers(800, 1400)), 1280
-        scan, labels = simulate_radiograph(rng, flaws, shape=shape, contrast=(2.5, 12))
-        return scan if rng.random() < 0.8 else replace(scan, data=~scan.data), labels
-    return _video_frame(rng, flaws)
-
-
-def _video_frame(rng: np.random.Generator, flaws: list[str]) -> Simulated:
-    """Radioscopy: a narrow weld, mostly dark, coarse noise, burnt-out plate and JPEG."""
-    scan, labels = simulate_radiograph(
-        rng,
-        flaws,
-        shape=(448, 896),
-        lettering=False,
-        contrast=(2.5, 12),
-        width_px=rng.uniform(100, 210),
-        unsharpness_px=rng.uniform(0.9, 2.2),
-    )
-    grey = scan.data / np.float32(257)
-    if rng.random() < 0.8:
-        grey = np.percentile(grey, 20) + rng.uniform(110, 265) - grey
-    coded = cv2.imencode(
-        ".jpg",
-        grey.clip(0, 255).astype(np.uint8),
-        [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))],
-    )[1]
-    return replace(scan, data=np.asarray(cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE))), labels
+    flaws = random_flaws(rng, int(rng.integers(1, 5))) if flawed else []
+    return varied_radiograph(rng, flaws) if varied else simulate_radiograph(rng, flaws)

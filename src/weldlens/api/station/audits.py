@@ -38,7 +38,7 @@ def start(workspace: Workspace, account: Row, form: forms.NewAudit) -> str:
     blind, experts = form.kind == "blind", sorted(set(map(key_of, form.experts)))
     if form.model == THRESHOLD and not blind:
         raise WeldlensError(
-            "The threshold detector has no explanations to audit. A blind trial can test it."
+            "The built-in detector for ultrasound has no explanations to audit. A blind trial can test it."
         )
     for name in form.explainers:
         check_choice("explainer", name, explainer_names())

@@ -5,6 +5,7 @@ from typing import Any
 from weldlens.api.station.setups import Setup
 from weldlens.assess.acceptance.proposals import REJECT, UNDECIDED, WORST_FIRST, propose
 from weldlens.assess.coverage import joined, shown_by, without
+from weldlens.core.flaw_kinds import iso_6520
 from weldlens.core.indication import GEOMETRY
 from weldlens.core.parts import parts_of
 from weldlens.workspace.ledger import Change, Reader, Row
@@ -15,7 +16,8 @@ _STANDING = ("proposed", "confirmed")
 
 def measurement(mark: Row) -> Row:
     """The mark as an indication's record."""
-    return (mark["measured"] or mark["called"]) | {"class": mark["name"], "number": mark["number"]}
+    named = {"class": mark["name"], "iso_6520": iso_6520(mark["name"]), "number": mark["number"]}
+    return (mark["measured"] or mark["called"]) | named
 
 
 def is_flaw(mark: Row) -> bool:

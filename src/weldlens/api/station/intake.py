@@ -15,6 +15,8 @@ from weldlens.assess.matching import box_iou
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Crew, WorkerDiedError, parallel_map
 from weldlens.core.progress import Progress, silent
+from weldlens.core.version import __version__
+from weldlens.detect.film.shipped import SHIPPED_FOLDER, shipped_model
 from weldlens.formats.scans import is_scan_file, open_acquisition, read_scans
 from weldlens.workspace.ledger import Change, ConflictError, Reader, Row
 from weldlens.workspace.pyramid import keeping
@@ -208,21 +210,24 @@ def _store(workspace: Workspace, task: _Task, outcome: Row, in_use: list[Row]) -
             settings = _with_models(shot["settings"], in_use, outcome["modality"])
             values |= {"scans": headers, "model": records[0]["model"], "settings": settings}
             if not change.find(models, values["model"]):
-                change.add(
-                    models,
-                    THRESHOLD,
-                    name="Threshold detector",
-                    kind=THRESHOLD,
-                    classes=[],
-                    in_use=False,
-                    state="unapproved",
-                )
+                _add_built_in(workspace, change, values["model"])
         shot |= values
         judged = reviewed(shot, own, Setup.of(workspace, change, shot)) if records else []
         change.set(shots, shot["id"], **values, summary=shot_summary(shot, own, judged))
         weld = change.get(welds, shot["weld"])
         # Whoever has the old calls on their screen must not edit or sign by them.
         (revise if shot["summary"] else sum_up)(change, weld)
+
+
+def _add_built_in(workspace: Workspace, change: Change, key: str) -> None:
+    """The shipped film model is copied in like any other, so that it outlives an upgrade."""
+    standing = {"in_use": False, "state": "unapproved"}
+    if key == THRESHOLD:
+        change.add(models, key, name="Threshold detector", kind=THRESHOLD, classes=[], **standing)
+        return
+    workspace.keep_model(SHIPPED_FOLDER)
+    name, classes = f"Shipped film model {__version__}", list(shipped_model("cpu").classes)
+    change.add(models, key, name=name, kind="detector", modality="rt", classes=classes, **standing)
 
 
 def _replace_marks(change: Change, shot: Row, records: list[Row], measured: dict[str, Row]) -> None:

@@ -115,7 +115,7 @@ def put_in_use(workspace: Workspace, account: Row, key: str, in_use: bool) -> No
         model = change.get(models, key)
         if in_use and (model["state"] == "rejected" or not model["modality"]):
             raise WeldlensError(
-                "A rejected model cannot be put in use; the threshold detector is used wherever no model is."
+                "A rejected model cannot be put in use; the built-in detector is used wherever no model is."
             )
         for other in (
             change.where(models, in_use=True, kind=model["kind"], modality=model["modality"])

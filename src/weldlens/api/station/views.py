@@ -240,7 +240,7 @@ def heat_of_mark(
 ) -> tuple[np.ndarray, tuple[slice, slice]]:
     if model == THRESHOLD:
         raise WeldlensError(
-            "The threshold detector has no network to explain: it calls contrast against noise."
+            "The built-in detector for ultrasound has no network to explain: it calls contrast against noise."
         )
     loaded = detector_of(str(workspace.model(model).resolve()))
     case = next(cases_at(loaded, scan, [indication_of(scan, mark)]))

@@ -76,6 +76,10 @@ def _missing(scans: list[Record], rules: RuleSet) -> list[str]:
 def _unseen(scans: list[Record], rules: RuleSet) -> list[str]:
     reasons = [reason for scan in scans for reason in scan["reasons"]]
     for scan in scans:
+        if any(not weld["has_bead"] for weld in scan.get("weld_axes", [])):
+            reasons.append(
+                "No bead shows, so an inspector must confirm that the weld is on the film."
+            )
         gaps = [k for k in scan["uninspected"] if not k["dead_zone"] and k["to_mm"] is not None]
         if (
             length := sum(k["to_mm"] - k["from_mm"] for k in gaps)

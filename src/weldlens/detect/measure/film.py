@@ -5,48 +5,50 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.regions import outline
-from weldlens.physics.centreline import Centreline
-from weldlens.physics.weld import centreline
 
 _ELONGATED = 3
 """Longer than this many widths, as the codes have it."""
 
 
-def measure_on_film(scan: Scan, found: Indication) -> Indication:
-    points = outline(found.mask).astype(np.float32)
-    narrow, length_px = sorted(cv2.minAreaRect(points)[1])
+def measure_on_film(scan: Scan, found: Indication, layout: FilmLayout) -> Indication:
+    hull = cv2.convexHull(outline(found.mask).astype(np.float32))[:, 0]
+    if found.outlined:
+        found = _with_size(scan, found, hull)
+    if scan.pixel_mm is None:
+        return found
+    points = hull + np.array([found.x, found.y])
+    weld = layout.weld_at(points)
+    along = weld.locate(points)[0] * weld.mm_per_px(scan.pixel_mm)
+    first, last = max(float(along.min()), 0), max(float(along.max()), 0)
+    return replace(found, position_mm=first, along_mm=(first, last) if found.outlined else None)
+
+
+def _with_size(scan: Scan, found: Indication, hull: np.ndarray) -> Indication:
+    narrow, length_px = _sides(hull)
     # A curved or branching crack fills a wide rectangle, and is still thin.
-    inside = cv2.distanceTransform(
-        np.pad(found.mask, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
-    )
+    padded = cv2.copyMakeBorder(found.mask.astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    inside = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_5)
     thickest = 2 * float(inside.max())
-    width_px = narrow if narrow < 1.5 * thickest else thickest
+    # A cluster is as wide as the patch that its pores are strewn over.
+    width_px = narrow if narrow < 1.5 * thickest or found.name == "cluster" else thickest
     shape = "elongated" if length_px > _ELONGATED * width_px else "rounded"
     sized = replace(found, length_px=length_px, shape=shape)
-    if not (scan.rows and scan.columns):
+    if scan.pixel_mm is None:
         return sized
-    steps = np.array([scan.columns.step, scan.rows.step], np.float32)
-    narrow_mm, length_mm = sorted(cv2.minAreaRect(points * steps)[1])
-    line = centreline(scan) or Centreline.through_middle(scan.shape)
-    hull = cv2.convexHull(points)[:, 0] + np.array([found.x, found.y])
-    along = line.along(hull) * mm_along(scan, line)
+    narrow_mm, length_mm = _sides(hull * np.array(scan.pixel_mm, np.float32))
     return replace(
         sized,
-        position_mm=scan.columns.edge(found.x),
-        along_mm=(float(along.min()), float(along.max())),
         length_mm=length_mm,
         width_mm=narrow_mm * width_px / narrow,
-        area_mm2=float(np.count_nonzero(found.mask) * steps.prod()),
+        area_mm2=float(np.count_nonzero(found.mask) * np.prod(scan.pixel_mm)),
     )
 
 
-def mm_along(scan: Scan, line: Centreline) -> float:
-    """The length of one pixel's travel along the weld."""
-    assert scan.rows and scan.columns
-    steps = np.diff(line.points, axis=0)
-    return float(
-        np.hypot(*(steps * [scan.columns.step, scan.rows.step]).T).sum() / np.hypot(*steps.T).sum()
-    )
+def _sides(hull: np.ndarray) -> tuple[float, float]:
+    """The shorter and the longer side of the smallest rectangle round these points."""
+    shorter, longer = sorted(cv2.minAreaRect(hull)[1])
+    return shorter, longer

@@ -161,6 +161,6 @@ def finish(
         "temperature": temperature,
     }
     deployed, tile = DeployedClassifier(network, temperature), run.train[0].input.astype("float32")
-    card = publish(deployed, run.card.model_copy(update=update), tile, run.folder)
+    card = publish(deployed, run.card.model_copy(update=update), [tile[None]], run.folder)
     curves = {"losses": first.losses + second.losses, "validations": first.validations}
     return card, curves | {"refit_from": first.steps * run.refits}

@@ -107,6 +107,8 @@ def add_part(
     report.heading(title_of(records))
     for reason in wording.reasons(records):
         report.notice(f"NOT ASSESSED. {reason}")
+    for note in first.get("notes", []):
+        report.notice(note)
 
     report.facts(
         [

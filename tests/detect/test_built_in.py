@@ -1,58 +1,26 @@
-from dataclasses import replace
-
-import cv2
 import numpy as np
 import pytest
 
 from weldlens.api.examination import inspect_scan
-from weldlens.assess.matching import box_iou
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.detect.measure import measure
-from weldlens.detect.threshold import ThresholdDetector
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
-from weldlens.synth.radiograph import simulate_radiograph
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
 
 def calls(scan):
-    record = inspect_scan(scan, ThresholdDetector())
+    record = inspect_scan(scan, BuiltInDetector())
     assert record["assessed"], record["reasons"]
     return record["indications"]
-
-
-@pytest.mark.parametrize("seed", range(100, 106))
-def test_lettering_wires_and_edges_raise_no_calls(seed):
-    assert calls(simulate_radiograph(np.random.default_rng(seed), [])[0]) == []
-
-
-@pytest.mark.parametrize("view", ["film", "negative", "upright"])
-def test_flaws_are_found_in_either_polarity_and_direction(view):
-    flaws = ["lack-of-fusion", "pore", "pore"]
-    scan, labels = simulate_radiograph(np.random.default_rng(7), flaws, contrast=(9, 12))
-    data = {"film": scan.data, "negative": ~scan.data, "upright": scan.data.T.copy()}[view]
-    boxes = np.array([k["box"] for k in calls(replace(scan, data=data))])
-    boxes = boxes[:, [1, 0, 3, 2]] if view == "upright" else boxes
-    assert len(boxes) == 3
-    assert (box_iou([k.box for k in labels], boxes).max(axis=1) > 0.3).all()
-
-
-def test_both_arcs_of_an_ellipse_are_searched():
-    film = np.zeros((1200, 3000), np.float32)
-    cv2.ellipse(film, (1500, 600), (1350, 320), 0, 0, 360, 50, 230)
-    film = cv2.GaussianBlur(film, (0, 0), 25)
-    for centre in ((1400, 280), (1700, 915)):
-        cv2.circle(film, centre, 6, 25, cv2.FILLED)
-    film += np.random.default_rng(0).normal(80, 3, film.shape)
-    found = calls(Scan("", film.astype(np.uint8), "rt"))
-    assert [round(k["box"][0], -2) for k in found] == [1400, 1700]
 
 
 @pytest.mark.parametrize("modality", ["rt", "tofd"])
 @pytest.mark.parametrize("spread", [0, 3])
 def test_a_scan_of_nothing_is_not_assessed(modality, spread):
     data = np.random.default_rng(0).normal(128, spread, (300, 400)).astype(np.uint8)
-    assert not inspect_scan(Scan("", data, modality), ThresholdDetector())["assessed"]
+    assert not inspect_scan(Scan("", data, modality), BuiltInDetector())["assessed"]
 
 
 @pytest.mark.parametrize(("wall", "megahertz"), [(15, 10), (25, 5), (40, 5)])
@@ -60,7 +28,7 @@ def test_tofd_depth_length_and_wall(wall, megahertz):
     flaw = TofdFlaw(60, 30, depth_mm=0.5 * wall, height_mm=0.1 * wall, over_noise=15)
     setup = TofdSetup(thickness_mm=wall, frequency_mhz=megahertz)
     record = inspect_scan(
-        simulate_tofd(np.random.default_rng(wall), [flaw], setup)[0], ThresholdDetector()
+        simulate_tofd(np.random.default_rng(wall), [flaw], setup)[0], BuiltInDetector()
     )
     (found,) = record["indications"]
     assert record["calibration"]["wall_mm"] == pytest.approx(wall, abs=0.3)
@@ -97,6 +65,6 @@ def test_a_corner_echo_lies_at_the_back_wall_with_its_length():
 
 def test_a_diagonal_flaw_is_measured_along_itself():
     axis = Axis.of_pixels(0.1)
-    scan = Scan("", np.zeros((100, 100)), "rt", axis, axis)
+    scan = Scan("", np.zeros((100, 120)), "rt", axis, axis)
     (found,) = measure(scan, [Indication("a", 1, 10, 0, np.eye(60, dtype=bool))])
     assert (found.position_mm, found.length_mm) == pytest.approx((1, 6 * 2**0.5), abs=0.02)

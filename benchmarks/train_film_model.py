@@ -1,0 +1,97 @@
+"""Train the shipped film model from nothing, on simulation alone.
+
+python benchmarks/train_film_model.py scene    the scene network
+python benchmarks/train_film_model.py flaws    the flaw network; the two may run side by side
+python benchmarks/train_film_model.py ship     both into the package, as one graph with its card
+
+Each network trains on one core from a fixed seed, and resumes if it is interrupted.
+"""
+
+import json
+import sys
+
+import cv2
+import numpy as np
+import torch
+from common import RUNS
+from safetensors.torch import load_file, save_file
+
+from weldlens.core.card import FilmReading, ModelCard, Outlining
+from weldlens.detect.film.model import NO_THUMBNAIL
+from weldlens.detect.film.shipped import SHIPPED_FOLDER
+from weldlens.learn.export import publish
+from weldlens.learn.film.graph import FilmGraph
+from weldlens.learn.film.networks import FlawNetwork, SceneNetwork, fold_normalisation
+from weldlens.learn.film.pretraining import pretrain
+from weldlens.learn.film.scenes import SceneLesson
+from weldlens.learn.film.strips import CLASSES, SimulatedLesson, simulated_patch
+
+SEED = 0
+STEPS = {"scene": 9_000, "flaws": 10_000}
+THRESHOLD, PLANAR_ODDS = 0.7, 2.0
+"""Chosen on BAM's development films; see docs/benchmarks.md."""
+WORK = RUNS / "film-model"
+
+
+def untrained(name):
+    torch.manual_seed(SEED)
+    return SceneNetwork() if name == "scene" else FlawNetwork(len(CLASSES))
+
+
+def train(name):
+    torch.set_num_threads(1)
+    cv2.setNumThreads(0)
+    network = untrained(name)
+    lesson = SceneLesson(SEED, batch_size=12) if name == "scene" else SimulatedLesson(SEED)
+    WORK.mkdir(parents=True, exist_ok=True)
+    losses = pretrain(
+        network,
+        lesson,
+        steps=STEPS[name],
+        checkpoint=WORK / f"{name}-checkpoint.safetensors",
+        progress=show_progress,
+    )
+    weights = {key: value.contiguous() for key, value in network.state_dict().items()}
+    save_file(weights, WORK / f"{name}.safetensors")
+    print(name, json.dumps([round(part.mean(), 3) for part in np.array_split(losses, 10)]))
+
+
+def show_progress(stage, done, total):
+    print(f"\r{stage}: {done / total:.0%}", end="", file=sys.stderr)
+
+
+def ship():
+    graph = FilmGraph(untrained("scene"), untrained("flaws"))
+    for name in STEPS:
+        graph.get_submodule(name).load_state_dict(load_file(WORK / f"{name}.safetensors"))
+    fold_normalisation(graph)
+    training = {
+        "learnt_from": "Simulated radiographs alone. No real image is in its weights.",
+        "measured_on": "38 of BAM's round-robin films (GDXray W0003), on which the simulator and the threshold were chosen, and the radioscopy frames of Yang et al. 2021. The figures are in docs/benchmarks.md.",
+        "script": "benchmarks/train_film_model.py",
+        "seed": SEED,
+        "steps": STEPS,
+        "parameters": sum(weights.numel() for weights in graph.parameters()),
+    }
+    card = ModelCard(
+        format_version=2,
+        arch="film",
+        modality="rt",
+        classes=CLASSES,
+        film=FilmReading(planar_odds=PLANAR_ODDS),
+        outlining=Outlining(floor=0.2, share_of_peak=0.4, min_area_px=6),
+        threshold=THRESHOLD,
+        training=training,
+    )
+    patch = simulated_patch(np.random.default_rng(SEED))
+    publish(graph, card, [NO_THUMBNAIL, patch.detail[None], patch.context[None]], SHIPPED_FOLDER)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["scene" | "flaws" as name]:
+            train(name)
+        case ["ship"]:
+            ship()
+        case _:
+            sys.exit(__doc__)

@@ -1,0 +1,1 @@
+"""Reading radiographs in two looks: one network finds the welds, and another their flaws."""

@@ -1,0 +1,88 @@
+"""The first look at a radiograph: from the scene network's maps to its layout."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from weldlens.core.film_layout import FilmLayout
+from weldlens.detect.film.thumbnail import scene_input, thumbnail
+from weldlens.detect.film.tracing import trace_welds
+
+SceneNetwork = Callable[[np.ndarray], np.ndarray]
+"""From a stack of inputs to their logits of weld, marker, outside and "more metal is brighter"."""
+_PLAIN_LOGIT = 1.5
+_WIDEST_BORDER = 0.12
+"""As a share of the picture's side."""
+_LARGEST_HIDDEN_FLAW = 0.9
+"""In widths of the bead. See `_without_inclusions`."""
+
+
+def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
+    """The same answer comes from the picture's negative, and from its transpose."""
+    is_turned = _needs_turning(data)
+    inputs = scene_input(_thumbnail_of(data, is_turned))
+    logits, negative = network(np.stack([inputs, -inputs]))
+    weld, hidden, outside = 1 / (1 + np.exp(-((logits[:3] + negative[:3]) / 2).clip(-20, 20)))
+    brighter = float(np.average((logits[3] - negative[3]) / 2, weights=weld + 3 * hidden + 0.02))
+    shape = (data.shape[1], data.shape[0]) if is_turned else (data.shape[0], data.shape[1])
+    sign = 1 if brighter >= 0 else -1
+    outside = _without_unexposed(outside > 0.5, sign * inputs[0, ::2, ::2])
+    layout = FilmLayout(
+        shape,
+        trace_welds(weld, outside, shape),
+        sign=sign,
+        sign_is_plain=abs(brighter) > _PLAIN_LOGIT,
+        hidden=hidden > 0.5,
+        outside=outside,
+    )
+    layout = replace(layout, hidden=_without_inclusions(layout))
+    return _transposed(layout) if is_turned else layout
+
+
+def _needs_turning(data: np.ndarray) -> bool:
+    """Whether to transpose the picture, so that it lies with its long side along the rows."""
+    rows, columns = data.shape
+    if rows != columns:
+        return rows > columns
+    some = data[:: rows // 64 + 1, :: rows // 64 + 1].astype(np.float32)
+    return bool(np.abs(np.diff(some, axis=1)).sum() > np.abs(np.diff(some, axis=0)).sum())
+
+
+def _thumbnail_of(data: np.ndarray, is_turned: bool) -> np.ndarray:
+    small = thumbnail(data)
+    return np.ascontiguousarray(small.T) if is_turned else small
+
+
+def _without_unexposed(outside: np.ndarray, metal: np.ndarray) -> np.ndarray:
+    """A broad zone that no radiation reached is no border: the weld may go on under it, unseen."""
+    broad = np.ones([int(_WIDEST_BORDER * side) | 1 for side in outside.shape], np.uint8)
+    unexposed = (outside & (metal > 0)).view(np.uint8)
+    return outside & (cv2.morphologyEx(unexposed, cv2.MORPH_OPEN, broad, borderValue=0) == 0)
+
+
+def _without_inclusions(layout: FilmLayout) -> np.ndarray:
+    """A small "marker" that lies wholly on a bead is left to the flaw network.
+
+    Nobody puts a marker there, and tungsten or a burn-through looks like one in a thumbnail.
+    """
+    count, labels = cv2.connectedComponents(layout.hidden.view(np.uint8))
+    hidden = layout.hidden.copy()
+    cell = np.divide(layout.shape, hidden.shape)[::-1]
+    for label in range(1, count if layout.has_bead else 0):
+        points = (np.argwhere(labels == label)[:, ::-1] + 0.5) * cell
+        weld = layout.weld_at(points[:: len(points) // 16 + 1])
+        if np.ptp(points, axis=0).max() < _LARGEST_HIDDEN_FLAW * weld.width_px:
+            across = weld.locate(points)[1]
+            if np.abs(across).max() < 0.45 * weld.width_px:
+                hidden[labels == label] = False
+    return hidden
+
+
+def _transposed(layout: FilmLayout) -> FilmLayout:
+    welds = [replace(weld, points=weld.points[:, ::-1], mirrored=True) for weld in layout.welds]
+    rows, columns = layout.shape
+    return replace(
+        layout, shape=(columns, rows), welds=welds, hidden=layout.hidden.T, outside=layout.outside.T
+    )

@@ -1,0 +1,284 @@
+"""From a weld's maps to its flaws: regions are named, broken lines joined, and pores grouped."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from weldlens.core.card import FilmReading, Outlining
+from weldlens.core.flaw_kinds import kind_of
+from weldlens.detect.film.strip import CELL
+from weldlens.detect.film.weld_maps import CLASS_CELL, FLAW_CELL, WeldMaps
+from weldlens.detect.regions import components, peaks
+
+_PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
+_SAME_LINE = (
+    ("crack", "lack-of-fusion", "lack-of-penetration", "slag"),
+    ("undercut",),
+    ("root-concavity",),
+)
+"""The network may name the pieces of one line differently within each of these families."""
+_SHORTEST_GAP, _LONGEST_GAP = 20, 150
+"""In a strip's pixels, so 1.6 and 12 mm at 80 µm. Between them, a line bridges its own length."""
+_FEWEST_IN_CLUSTER = 5
+_CLUSTER_GAP_DIAMETERS = 2.2
+_SHORTEST_LINE, _SMALLEST_SWELLING = 20, 5
+"""In a strip's pixels."""
+_MOST_VOTERS = 500
+"""Of a region's pixels, so many are enough to name it."""
+_LOWEST_SCORE = 0.3
+_THIN_SCORE = 0.9
+_THIN_NOTE = "The weld is plainly thinner than the parent metal here."
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One flaw on a strip, in one piece or several."""
+
+    pieces: list[np.ndarray]
+    """The (x, y) outline of each, in the strip's pixels."""
+    votes: np.ndarray
+    """For each class, its probability summed over the flaw's area."""
+    score: float
+    name: str
+    note: str | None = None
+
+    @cached_property
+    def kind(self) -> str | None:
+        return kind_of(self.name)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return np.concatenate(self.pieces)
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        return np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
+
+    @property
+    def length(self) -> float:
+        return float(np.hypot(*(self.box[2:] - self.box[:2])))
+
+    def share_of_votes(self, classes: tuple[str, ...]) -> float | None:
+        """The probability of its name. A cluster has that of its pores."""
+        if not self.votes.any():
+            return None
+        own = self.votes[classes.index(self.name)] if self.name in classes else self.votes.max()
+        return float(own / self.votes.sum())
+
+
+def traces_of(
+    maps: WeldMaps,
+    classes: tuple[str, ...],
+    outlining: Outlining,
+    reading: FilmReading,
+    threshold: float,
+) -> list[Trace]:
+    """Every candidate, down to a low score."""
+    traces = _regions(maps, classes, outlining, threshold) + _thin_parts(maps, classes, threshold)
+    traces = _joined(
+        [_favoured(trace, reading.planar_odds) for trace in traces], classes, threshold
+    )
+    traces = [_as_spot(trace, classes) for trace in traces]
+    return _clustered(traces, threshold) if reading.groups_pores else traces
+
+
+def _trace(
+    maps: WeldMaps, classes: tuple[str, ...], x: int, y: int, mask: np.ndarray, score: float
+) -> Trace:
+    """Of the pixels of `mask`, whose top left is at (x, y) of the strip."""
+    rows, columns = np.nonzero(mask)
+    area, some = len(rows), slice(None, None, len(rows) // _MOST_VOTERS + 1)
+    rows, columns = rows[some], columns[some]
+    logits = maps.classes[:, (rows + y) // CLASS_CELL, (columns + x) // CLASS_CELL]
+    odds = np.exp(logits - logits.max(axis=0))
+    votes = (odds / odds.sum(axis=0)).mean(axis=1) * area
+    # On a grid twice as fine, the outline runs within a quarter of a pixel of the mask's edge.
+    fine = cv2.resize(mask.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    contours = cv2.findContours(fine, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    pieces = [(contour[:, 0] + 0.5) / 2 + (x, y) for contour in contours]
+    return Trace(pieces, votes, score, classes[int(votes.argmax())])
+
+
+def _regions(
+    maps: WeldMaps, classes: tuple[str, ...], outlining: Outlining, threshold: float
+) -> list[Trace]:
+    flaw = cv2.resize(maps.flaw, None, fx=FLAW_CELL, fy=FLAW_CELL)
+    regions = peaks(
+        flaw,
+        floor=int(255 * outlining.floor),
+        share_of_peak=outlining.share_of_peak,
+        min_area_px=outlining.min_area_px,
+    )
+    traces = []
+    for (x, y, mask), _ in regions:
+        inside = flaw[y : y + mask.shape[0], x : x + mask.shape[1]][mask]
+        # The mean of its surer half: the peak is high for doubtful regions too, and a rim is low.
+        score = float(np.partition(inside, len(inside) // 2)[len(inside) // 2 :].mean()) / 255
+        if score >= min(_LOWEST_SCORE, threshold):
+            trace = _trace(maps, classes, x, y, mask, score)
+            traces += [trace, *_pores_on_line(trace, maps, classes, x, y, mask)]
+    return traces
+
+
+def _pores_on_line(
+    line: Trace, maps: WeldMaps, classes: tuple[str, ...], x: int, y: int, mask: np.ndarray
+) -> list[Trace]:
+    """Round swellings of a line that the network names pores. Rules limit them too, so they are listed."""
+    if line.kind not in _PLANAR or min(mask.shape) < 2 * _SMALLEST_SWELLING:
+        return []
+    inwards = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    usual = float(np.median(inwards.max(axis=int(mask.shape[0] > mask.shape[1]))))
+    radius = round(max(1.6 * usual, _SMALLEST_SWELLING))
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    swellings = cv2.dilate((inwards > radius).view(np.uint8), disc)
+    found = [
+        _trace(maps, classes, x + left, y + top, own, line.score)
+        for left, top, own in components(swellings)
+    ]
+    return [trace for trace in found if trace.kind == "pore"]
+
+
+def _thin_parts(maps: WeldMaps, classes: tuple[str, ...], threshold: float) -> list[Trace]:
+    """Those that the network has not called for the most part."""
+    if not maps.thin.any():
+        return []
+    called = (
+        cv2.resize(maps.flaw, maps.thin.shape[::-1], interpolation=cv2.INTER_AREA) > 255 * threshold
+    )
+    called = cv2.dilate(called.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    traces = []
+    for x, y, mask in components(maps.thin):
+        if called[y : y + mask.shape[0], x : x + mask.shape[1]][mask].mean() < 0.5:
+            pixels = cv2.resize(mask.astype(np.float32), None, fx=CELL, fy=CELL) > 0.5
+            trace = _trace(maps, classes, CELL * x, CELL * y, pixels, max(_THIN_SCORE, threshold))
+            kind = _kind_of_thin_part(trace, maps)
+            name = next((name for name in classes if kind_of(name) == kind), kind)
+            traces.append(replace(trace, name=name, votes=np.zeros(len(classes)), note=_THIN_NOTE))
+    return traces
+
+
+def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
+    """By its place and shape, since the network has no opinion of what it did not see."""
+    left, top, right, bottom = trace.box
+    if maps.strip.axis.has_bead and abs(top + bottom - maps.strip.rows) > maps.strip.half_width:
+        return "undercut"
+    return "root-concavity" if right - left > 2 * (bottom - top) else "burn-through"
+
+
+def _favoured(trace: Trace, odds: float) -> Trace:
+    """A planar flaw is called on less evidence than a rounded one, since it is the more dangerous."""
+    if trace.kind not in _PLANAR or trace.length < _SHORTEST_LINE:
+        return trace
+    return replace(trace, score=odds * trace.score / (odds * trace.score + 1 - trace.score))
+
+
+def _as_spot(trace: Trace, classes: tuple[str, ...]) -> Trace:
+    """A speck that is as wide as it is long shows no plane, so it gets its next likeliest name."""
+    if trace.kind not in _PLANAR or trace.length >= _SHORTEST_LINE:
+        return trace
+    shorter, longer = sorted(cv2.minAreaRect(trace.points.astype(np.float32))[1])
+    if longer > 2 * shorter:
+        return trace
+    others = trace.votes * [kind_of(name) not in _PLANAR for name in classes]
+    return replace(trace, name=classes[int(others.argmax())])
+
+
+def _merged(traces: list[Trace], name: str | None, classes: tuple[str, ...]) -> Trace:
+    if len(traces) == 1:
+        return traces[0]
+    votes = np.sum([trace.votes for trace in traces], axis=0)
+    return Trace(
+        [piece for trace in traces for piece in trace.pieces],
+        votes,
+        max(trace.score for trace in traces),
+        name or (classes[int(votes.argmax())] if votes.any() else traces[0].name),
+        next((trace.note for trace in traces if trace.note), None),
+    )
+
+
+def _groups(count: int, pairs: list[tuple[int, int]]) -> list[list[int]]:
+    """The sets of numbers below `count` that `pairs` connect."""
+    group_of = np.arange(count)
+    for one, other in pairs:
+        group_of[group_of == group_of[other]] = group_of[one]
+    return [np.flatnonzero(group_of == group).tolist() for group in np.unique(group_of)]
+
+
+def _gaps(traces: list[Trace], index: int, boxes: np.ndarray) -> np.ndarray:
+    """The clear distance along and across the weld from one trace's box to each of `boxes`."""
+    box = traces[index].box
+    return np.maximum(np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]), 0)
+
+
+def _is_line(trace: Trace, threshold: float) -> bool:
+    return trace.score > 0.6 * threshold and any(trace.kind in family for family in _SAME_LINE)
+
+
+def _joined(traces: list[Trace], classes: tuple[str, ...], threshold: float) -> list[Trace]:
+    """A doubtful piece counts where it continues a line that is called, and not by itself."""
+    lines = [trace for trace in traces if _is_line(trace, threshold)]
+    others = [trace for trace in traces if not _is_line(trace, threshold)]
+    boxes = np.array([line.box for line in lines]).reshape(-1, 4)
+    pairs = [
+        (one, other)
+        for one in range(len(lines))
+        for other in np.flatnonzero(_gaps(lines, one, boxes).max(axis=1) < _LONGEST_GAP).tolist()
+        if other > one and _continues(lines[one], lines[other])
+    ]
+    groups = _groups(len(lines), pairs)
+    return others + [_merged([lines[index] for index in group], None, classes) for group in groups]
+
+
+def _continues(one: Trace, other: Trace) -> bool:
+    """Whether the shorter trace lies where the longer one was heading."""
+    if not any(one.kind in family and other.kind in family for family in _SAME_LINE):
+        return False
+    shorter, longer = sorted((one, other), key=lambda trace: trace.length)
+    extent = longer.box[2:] - longer.box[:2]
+    start, end = nearest_points(longer.points, shorter.points)
+    gap = float(np.hypot(*(end - start)))
+    if gap < 5:
+        return True
+    if longer.kind == "slag" or gap > np.clip(longer.length, _SHORTEST_GAP, _LONGEST_GAP):
+        return False
+    near = longer.points[np.hypot(*(longer.points - start).T) < 100]
+    ahead = np.linalg.eigh(np.cov(near.T))[1][:, 1] if len(near) > 2 else np.array([1.0, 0])
+    if extent[0] > 4 * extent[1]:
+        ahead = np.array([1.0, 0])
+    aside = np.array([-ahead[1], ahead[0]])
+    is_lengthways = np.ptp(shorter.points @ ahead) > np.ptp(shorter.points @ aside)
+    return is_lengthways and abs((end - start) @ aside) < 4 + 0.04 * gap + 0.25 * min(gap, 20) * (
+        longer.kind == "crack"
+    )
+
+
+def nearest_points(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A point of each outline, as near to each other as a few steps to and fro can find."""
+    start = one[np.square(one - other.mean(axis=0)).sum(axis=1).argmin()]
+    for _ in range(2):
+        end = other[np.square(other - start).sum(axis=1).argmin()]
+        start = one[np.square(one - end).sum(axis=1).argmin()]
+    return start, end
+
+
+def _clustered(traces: list[Trace], threshold: float) -> list[Trace]:
+    """A pore far larger than its neighbours stays apart, since rules limit the largest pore."""
+    pores = [trace for trace in traces if trace.kind == "pore" and trace.score >= threshold]
+    kept = [trace for trace in traces if trace.kind != "pore" or trace.score < threshold]
+    boxes = np.array([pore.box for pore in pores]).reshape(-1, 4)
+    diameters = (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
+    pairs = []
+    for one, diameter in enumerate(diameters):
+        larger, smaller = np.maximum(diameters, diameter), np.minimum(diameters, diameter)
+        is_near = np.hypot(*_gaps(pores, one, boxes).T) < _CLUSTER_GAP_DIAMETERS * larger
+        pairs += [
+            (one, other)
+            for other in np.flatnonzero(is_near & (larger < 3 * smaller)).tolist()
+            if other > one
+        ]
+    for group in _groups(len(pores), pairs):
+        members = [pores[index] for index in group]
+        kept += [_merged(members, "cluster", ())] if len(members) >= _FEWEST_IN_CLUSTER else members
+    return kept
