@@ -66,3 +66,8 @@ def test_a_detector_that_calls_seams_is_caught():
     result = seam_control(outcomes, 0.5)
     assert result["seams_raise_calls"]
     assert result["p_value"] == pytest.approx(0.004181, rel=1e-3)
+
+
+def test_sizes_in_whole_pixels_give_a_curve(public, tmp_path):
+    result = weldlens.qualify(public / "tofd/test", modality="tofd", out=tmp_path)
+    assert result["size"] == "label_px" and result["pod"]["flaws"] > 0

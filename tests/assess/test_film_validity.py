@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import pydicom
 import pytest
 import tifffile
 from films import as_film, bead, grid, inspected
-from pydicom.dataset import FileMetaDataset
-from pydicom.uid import ExplicitVRLittleEndian
+from helpers import save_dicom
 
 import weldlens
 from weldlens.synth.radiograph import simulate_radiograph
@@ -16,23 +14,18 @@ Y, X = grid()
 BEAD = bead(Y - 200)
 
 
-def save_dicom(path, pixels, bits, **tags):
-    header = pydicom.Dataset()
-    header.file_meta = FileMetaDataset()
-    header.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    header.SOPClassUID, header.Modality = "1.2.840.10008.5.1.4.1.1.1.1", "DX"
-    header.set_pixel_data(pixels.astype(np.uint16), "MONOCHROME2", bits)
-    header.update(tags)
-    header.save_as(path, enforce_file_format=True)
-
-
 @pytest.mark.parametrize(("fault", "share"), [("none", 1), ("burnt out", 0.6), ("noisy", 1)])
 def test_rescaled_15_bit_and_float_copies_of_a_film_get_one_verdict(tmp_path, fault, share):
     metal = BEAD + 190 * (X > 600) * (fault == "burnt out")
     unit = as_film(metal, noise=22 if fault == "noisy" else 1.5).data / 255
-    save_dicom(tmp_path / "plain.dcm", unit * 65535, 16)
-    save_dicom(tmp_path / "rescaled.dcm", unit * 65535, 16, RescaleSlope=2, RescaleIntercept=-1000)
-    save_dicom(tmp_path / "15.dcm", unit * 32767, 15)
+    save_dicom(tmp_path / "plain.dcm", (unit * 65535).astype(np.uint16))
+    save_dicom(
+        tmp_path / "rescaled.dcm",
+        (unit * 65535).astype(np.uint16),
+        RescaleSlope=2,
+        RescaleIntercept=-1000,
+    )
+    save_dicom(tmp_path / "15.dcm", (unit * 32767).astype(np.uint16), bits=15)
     tifffile.imwrite(tmp_path / "float.tif", unit.astype(np.float32))
     scans = weldlens.inspect(tmp_path, modality="rt", pixel_size=0.08, workers=1)["scans"]
     assert [scan["assessed"] for scan in scans] == [fault == "none"] * 4
@@ -70,7 +63,7 @@ def test_an_unsharp_film_is_not_assessed(blurred):
     scan = simulate_radiograph(np.random.default_rng(100), [], shape=(900, 2000))[0]
     assert inspected(scan)["assessed"]
     data = cv2.GaussianBlur(
-        scan.data.astype(np.float32), (0, 0), 8 if blurred == "with its grain" else 20
+        scan.data.astype(np.float32), (0, 0), 8 if blurred == "with its grain" else 15
     )
     if blurred == "before its grain":
         data += np.random.default_rng(0).normal(0, 300, data.shape).astype(np.float32)

@@ -28,7 +28,7 @@ _CLIPPED_GRAINS = 0.3
 _BORDER_SHARE = 0.015
 _JUDGING_MM, _JUDGING_WIDTH_PX = 0.1, 150
 """Sharpness is judged at this pixel size, or with no scale at this width of the bead."""
-_MOST_EDGE_BLUR, _MOST_MARKER_BLUR = 1.2, 4.0
+_MOST_EDGE_BLUR, _MOST_MARKER_BLUR = 1.2, 3.5
 """In those pixels. The markers of the development films are blurred by 2 at most."""
 
 

@@ -7,6 +7,7 @@ from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Findings, Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.film import strip, thumbnail
+from weldlens.detect.film.joining import clustered_pores, joined_lines
 from weldlens.detect.film.layout import read_layout
 from weldlens.detect.film.outlines import indication_of
 from weldlens.detect.film.traces import traces_of
@@ -50,18 +51,24 @@ class FilmModel(Model):
         layout, all_maps = self.layout(scan), self.weld_maps(scan)
         found: list[Indication] = []
         for maps in all_maps:
-            own = []
-            for trace in traces_of(
-                maps, self.classes, self.card.outlining, self.reading, self.threshold
-            ):
-                refine = self.reading.refines and trace.score >= self.threshold
-                if indication := indication_of(
-                    trace, maps.strip, scan, layout.sign, classes=self.classes, refine=refine
-                ):
-                    own.append(indication)
-            found = _without_repeats(found, own, self.threshold)
+            found = _without_repeats(found, self._indications(scan, layout, maps), self.threshold)
         widths = [maps.strip.rows * maps.strip.step for maps in all_maps]
         return Findings(found, layout=layout, inspected_widths_px=widths)
+
+    def _indications(self, scan: Scan, layout: FilmLayout, maps: WeldMaps) -> list[Indication]:
+        traces = traces_of(maps, self.classes, self.card.outlining, self.reading, self.threshold)
+        traces = joined_lines(traces, self.classes, self.threshold)
+        if self.reading.groups_pores:
+            traces = clustered_pores(traces, self.threshold)
+        found = []
+        for trace in traces:
+            refine = self.reading.refines and trace.score >= self.threshold
+            found.append(
+                indication_of(
+                    trace, maps.strip, scan, layout.sign, classes=self.classes, refine=refine
+                )
+            )
+        return [indication for indication in found if indication]
 
     def flaw_network(
         self, detail: np.ndarray, context: np.ndarray

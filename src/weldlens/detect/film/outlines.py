@@ -6,8 +6,9 @@ import numpy as np
 from weldlens.core.flaw_kinds import kind_of
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
+from weldlens.detect.film.joining import nearest_points
 from weldlens.detect.film.strip import Strip
-from weldlens.detect.film.traces import Trace, nearest_points
+from weldlens.detect.film.traces import Trace
 
 _SUBPIXEL_BITS = 4
 _EDGE_SHARES = (0.06, 0.3)

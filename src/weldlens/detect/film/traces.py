@@ -1,4 +1,4 @@
-"""From a weld's maps to its flaws: regions are named, broken lines joined, and pores grouped."""
+"""From a weld's maps to its flaws: each region is outlined, scored and named."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,17 +12,7 @@ from weldlens.detect.film.strip import CELL
 from weldlens.detect.film.weld_maps import CLASS_CELL, FLAW_CELL, WeldMaps
 from weldlens.detect.regions import components, peaks
 
-_PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
-_SAME_LINE = (
-    ("crack", "lack-of-fusion", "lack-of-penetration", "slag"),
-    ("undercut",),
-    ("root-concavity",),
-)
-"""The network may name the pieces of one line differently within each of these families."""
-_SHORTEST_GAP, _LONGEST_GAP = 20, 150
-"""In a strip's pixels, so 1.6 and 12 mm at 80 µm. Between them, a line bridges its own length."""
-_FEWEST_IN_CLUSTER = 5
-_CLUSTER_GAP_DIAMETERS = 2.2
+PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
 _SHORTEST_LINE, _SMALLEST_SWELLING = 20, 5
 """In a strip's pixels."""
 _MOST_VOTERS = 500
@@ -77,11 +67,7 @@ def traces_of(
 ) -> list[Trace]:
     """Every candidate, down to a low score."""
     traces = _regions(maps, classes, outlining, threshold) + _thin_parts(maps, classes, threshold)
-    traces = _joined(
-        [_favoured(trace, reading.planar_odds) for trace in traces], classes, threshold
-    )
-    traces = [_as_spot(trace, classes) for trace in traces]
-    return _clustered(traces, threshold) if reading.groups_pores else traces
+    return [_as_spot(_favoured(trace, reading.planar_odds), classes) for trace in traces]
 
 
 def _trace(
@@ -126,7 +112,7 @@ def _pores_on_line(
     line: Trace, maps: WeldMaps, classes: tuple[str, ...], x: int, y: int, mask: np.ndarray
 ) -> list[Trace]:
     """Round swellings of a line that the network names pores. Rules limit them too, so they are listed."""
-    if line.kind not in _PLANAR or min(mask.shape) < 2 * _SMALLEST_SWELLING:
+    if line.kind not in PLANAR or min(mask.shape) < 2 * _SMALLEST_SWELLING:
         return []
     inwards = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     usual = float(np.median(inwards.max(axis=int(mask.shape[0] > mask.shape[1]))))
@@ -169,116 +155,17 @@ def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
 
 def _favoured(trace: Trace, odds: float) -> Trace:
     """A planar flaw is called on less evidence than a rounded one, since it is the more dangerous."""
-    if trace.kind not in _PLANAR or trace.length < _SHORTEST_LINE:
+    if trace.kind not in PLANAR or trace.length < _SHORTEST_LINE:
         return trace
     return replace(trace, score=odds * trace.score / (odds * trace.score + 1 - trace.score))
 
 
 def _as_spot(trace: Trace, classes: tuple[str, ...]) -> Trace:
     """A speck that is as wide as it is long shows no plane, so it gets its next likeliest name."""
-    if trace.kind not in _PLANAR or trace.length >= _SHORTEST_LINE:
+    if trace.kind not in PLANAR or trace.length >= _SHORTEST_LINE:
         return trace
     shorter, longer = sorted(cv2.minAreaRect(trace.points.astype(np.float32))[1])
     if longer > 2 * shorter:
         return trace
-    others = trace.votes * [kind_of(name) not in _PLANAR for name in classes]
-    return replace(trace, name=classes[int(others.argmax())])
-
-
-def _merged(traces: list[Trace], name: str | None, classes: tuple[str, ...]) -> Trace:
-    if len(traces) == 1:
-        return traces[0]
-    votes = np.sum([trace.votes for trace in traces], axis=0)
-    return Trace(
-        [piece for trace in traces for piece in trace.pieces],
-        votes,
-        max(trace.score for trace in traces),
-        name or (classes[int(votes.argmax())] if votes.any() else traces[0].name),
-        next((trace.note for trace in traces if trace.note), None),
-    )
-
-
-def _groups(count: int, pairs: list[tuple[int, int]]) -> list[list[int]]:
-    """The sets of numbers below `count` that `pairs` connect."""
-    group_of = np.arange(count)
-    for one, other in pairs:
-        group_of[group_of == group_of[other]] = group_of[one]
-    return [np.flatnonzero(group_of == group).tolist() for group in np.unique(group_of)]
-
-
-def _gaps(traces: list[Trace], index: int, boxes: np.ndarray) -> np.ndarray:
-    """The clear distance along and across the weld from one trace's box to each of `boxes`."""
-    box = traces[index].box
-    return np.maximum(np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]), 0)
-
-
-def _is_line(trace: Trace, threshold: float) -> bool:
-    return trace.score > 0.6 * threshold and any(trace.kind in family for family in _SAME_LINE)
-
-
-def _joined(traces: list[Trace], classes: tuple[str, ...], threshold: float) -> list[Trace]:
-    """A doubtful piece counts where it continues a line that is called, and not by itself."""
-    lines = [trace for trace in traces if _is_line(trace, threshold)]
-    others = [trace for trace in traces if not _is_line(trace, threshold)]
-    boxes = np.array([line.box for line in lines]).reshape(-1, 4)
-    pairs = [
-        (one, other)
-        for one in range(len(lines))
-        for other in np.flatnonzero(_gaps(lines, one, boxes).max(axis=1) < _LONGEST_GAP).tolist()
-        if other > one and _continues(lines[one], lines[other])
-    ]
-    groups = _groups(len(lines), pairs)
-    return others + [_merged([lines[index] for index in group], None, classes) for group in groups]
-
-
-def _continues(one: Trace, other: Trace) -> bool:
-    """Whether the shorter trace lies where the longer one was heading."""
-    if not any(one.kind in family and other.kind in family for family in _SAME_LINE):
-        return False
-    shorter, longer = sorted((one, other), key=lambda trace: trace.length)
-    extent = longer.box[2:] - longer.box[:2]
-    start, end = nearest_points(longer.points, shorter.points)
-    gap = float(np.hypot(*(end - start)))
-    if gap < 5:
-        return True
-    if longer.kind == "slag" or gap > np.clip(longer.length, _SHORTEST_GAP, _LONGEST_GAP):
-        return False
-    near = longer.points[np.hypot(*(longer.points - start).T) < 100]
-    ahead = np.linalg.eigh(np.cov(near.T))[1][:, 1] if len(near) > 2 else np.array([1.0, 0])
-    if extent[0] > 4 * extent[1]:
-        ahead = np.array([1.0, 0])
-    aside = np.array([-ahead[1], ahead[0]])
-    is_lengthways = np.ptp(shorter.points @ ahead) > np.ptp(shorter.points @ aside)
-    return is_lengthways and abs((end - start) @ aside) < 4 + 0.04 * gap + 0.25 * min(gap, 20) * (
-        longer.kind == "crack"
-    )
-
-
-def nearest_points(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A point of each outline, as near to each other as a few steps to and fro can find."""
-    start = one[np.square(one - other.mean(axis=0)).sum(axis=1).argmin()]
-    for _ in range(2):
-        end = other[np.square(other - start).sum(axis=1).argmin()]
-        start = one[np.square(one - end).sum(axis=1).argmin()]
-    return start, end
-
-
-def _clustered(traces: list[Trace], threshold: float) -> list[Trace]:
-    """A pore far larger than its neighbours stays apart, since rules limit the largest pore."""
-    pores = [trace for trace in traces if trace.kind == "pore" and trace.score >= threshold]
-    kept = [trace for trace in traces if trace.kind != "pore" or trace.score < threshold]
-    boxes = np.array([pore.box for pore in pores]).reshape(-1, 4)
-    diameters = (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
-    pairs = []
-    for one, diameter in enumerate(diameters):
-        larger, smaller = np.maximum(diameters, diameter), np.minimum(diameters, diameter)
-        is_near = np.hypot(*_gaps(pores, one, boxes).T) < _CLUSTER_GAP_DIAMETERS * larger
-        pairs += [
-            (one, other)
-            for other in np.flatnonzero(is_near & (larger < 3 * smaller)).tolist()
-            if other > one
-        ]
-    for group in _groups(len(pores), pairs):
-        members = [pores[index] for index in group]
-        kept += [_merged(members, "cluster", ())] if len(members) >= _FEWEST_IN_CLUSTER else members
-    return kept
+    others = trace.votes * [kind_of(name) not in PLANAR for name in classes]
+    return replace(trace, name=classes[int(others.argmax())]) if others.any() else trace
