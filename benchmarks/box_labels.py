@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from common import data, report
 
-from weldlens.assess.matching import box_iou
 from weldlens.core.dataset import Label, Sample
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.learn.examples import Example
 from weldlens.learn.sam.boxes import Tightener
+from weldlens.qualification.matching import box_iou
 from weldlens.synth.random_scans import random_scan
 
 tightener = Tightener(torch.device("cpu"))

@@ -11,10 +11,10 @@ import sys
 
 from common import RUNS, data, headline, report, weldlens
 
-from weldlens.api.station import forms, review
-from weldlens.api.station.views import open_shot, weld_view
-from weldlens.assess.matching import box_iou
 from weldlens.formats.dataset import read_dataset
+from weldlens.qualification.matching import box_iou
+from weldlens.review import forms, review
+from weldlens.review.views import open_shot, weld_view
 from weldlens.workspace.store import Workspace
 
 root, account = RUNS / "reviewed", {"id": "stand-in", "name": "The public labels", "level": ""}

@@ -10,10 +10,10 @@ import numpy as np
 from common import MODALITY, data, headline, report
 
 import weldlens
-from weldlens.api.examination import inspect_scan
-from weldlens.api.settings import load_detector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.examination import inspect_scan
+from weldlens.inspection.settings import load_detector
 from weldlens.synth.radiograph import simulate_radiograph
 from weldlens.synth.virtual import canvas_of
 

@@ -8,8 +8,8 @@ from common import data, report
 from scipy import special
 
 import weldlens
-from weldlens.assess.pod.hitmiss import hit_miss
-from weldlens.assess.pod.response import signal_response
+from weldlens.qualification.pod.hitmiss import hit_miss
+from weldlens.qualification.pod.response import signal_response
 
 STUDIES = 2000
 CENSORED = {"size": "size", "threshold": 200, "floor": 50, "ceiling": 1375}

@@ -18,9 +18,9 @@ from common import RUNS, report
 from PIL import Image, ImageDraw
 
 import weldlens
-from weldlens.api.examination import inspect_scan
-from weldlens.api.settings import load_detector
 from weldlens.formats.scans import read_scans
+from weldlens.inspection.examination import inspect_scan
+from weldlens.inspection.settings import load_detector
 
 PIXEL_MM = 0.0403
 SECTION_PX = 10 / PIXEL_MM

@@ -14,7 +14,6 @@ from dataclasses import replace
 from common import MODALITY, RUNS, data, report
 
 from weldlens.api.train import train_on
-from weldlens.assess.metrics import figures, tally
 from weldlens.core.progress import silent
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
@@ -22,6 +21,7 @@ from weldlens.learn import patches, training
 from weldlens.learn.examples import Example
 from weldlens.learn.lesson import outcomes_of
 from weldlens.learn.options import Options
+from weldlens.qualification.metrics import figures, tally
 
 task, minutes, *weights = sys.argv[1:]
 name = "tofd" if task == "paper" else "pipe"

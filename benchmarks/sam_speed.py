@@ -9,9 +9,9 @@ import time
 
 from common import data, report
 
-from weldlens.api.examination import inspect_scan
-from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
+from weldlens.inspection.examination import inspect_scan
+from weldlens.inspection.settings import Settings, load_detector
 
 scans = sorted((data("tofd") / "test/images").iterdir())
 seconds = {}

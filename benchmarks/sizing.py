@@ -11,8 +11,8 @@ from collections import Counter, defaultdict
 import numpy as np
 from common import report
 
-from weldlens.api.examination import Examination
 from weldlens.detect.built_in import BuiltInDetector
+from weldlens.inspection.examination import Examination
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_sectorial
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 

@@ -15,9 +15,9 @@ import numpy as np
 import tifffile
 from common import RUNS, data, measured, report
 
-from weldlens.api.examination import inspect_scan
-from weldlens.api.settings import Settings, load_detector
 from weldlens.formats.scans import open_acquisition
+from weldlens.inspection.examination import inspect_scan
+from weldlens.inspection.settings import Settings, load_detector
 from weldlens.synth.radiograph import simulate_radiograph
 
 ROUNDS = 5

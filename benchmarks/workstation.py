@@ -13,8 +13,8 @@ from playwright.sync_api import sync_playwright
 from station import Server
 
 import weldlens
-from weldlens.api.examination import Examination
-from weldlens.api.reports import write_draft
+from weldlens.inspection.examination import Examination
+from weldlens.reporting.report.assembly import write_draft
 from weldlens.workspace.schema import shots, welds
 from weldlens.workspace.store import Workspace
 

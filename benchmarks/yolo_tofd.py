@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from common import data, report
 
-from weldlens.assess.matching import Outcome
-from weldlens.assess.metrics import best_threshold, figures, tally
 from weldlens.core.indication import Indication
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group
+from weldlens.qualification.matching import Outcome
+from weldlens.qualification.metrics import best_threshold, figures, tally
 
 ROWS, COLUMNS = 176, 96
 dataset, test = (read_dataset(data("tofd") / name) for name in ("train", "test"))

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from weldlens.api.examination import inspect_scan
 from weldlens.core.scan import Scan
 from weldlens.detect.built_in import BuiltInDetector
+from weldlens.inspection.examination import inspect_scan
 
 PIXEL_MM = 0.08
 

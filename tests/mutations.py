@@ -15,8 +15,6 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 import weldlens
-from weldlens.api.examination import Examination
-from weldlens.assess.acceptance.rules import EXAMPLES
 from weldlens.core.card import ModelCard, Tiling
 from weldlens.detect.bundle import read_card
 from weldlens.formats.dataset import read_dataset
@@ -25,6 +23,8 @@ from weldlens.formats.scans import read_scans
 from weldlens.formats.setup import setup_of
 from weldlens.formats.trials import read_trials
 from weldlens.formats.writers import nde_setup, write_nde
+from weldlens.inspection.acceptance.rules import EXAMPLES
+from weldlens.inspection.examination import Examination
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 

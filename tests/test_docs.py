@@ -8,9 +8,9 @@ import pytest
 from station import Server
 
 import weldlens
-from weldlens.assess.acceptance.rules import RuleSet
 from weldlens.formats.procedure import Procedure
 from weldlens.formats.toml import parse_toml
+from weldlens.inspection.acceptance.rules import RuleSet
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import weldlens
-from weldlens.assess.matching import Outcome
-from weldlens.assess.qualification import seam_control, touches
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.indication import Indication
 from weldlens.detect.bundle import model_hash
+from weldlens.qualification.matching import Outcome
+from weldlens.qualification.trials import seam_control, touches
 
 
 def test_qualifying_on_simulated_flaws_agrees_with_pod_on_its_own_table(tmp_path):

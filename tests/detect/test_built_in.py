@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from weldlens.api.examination import inspect_scan
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.built_in import BuiltInDetector
-from weldlens.detect.measure import measure
+from weldlens.inspection.examination import inspect_scan
+from weldlens.inspection.measure import measure
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 

@@ -7,7 +7,7 @@ from helpers import film_with, save_picture
 
 import weldlens
 from weldlens import WeldlensError
-from weldlens.assess.localisation import overlap
+from weldlens.qualification.localisation import overlap
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import weldlens
-from weldlens.api.examination import inspect_scan
 from weldlens.core.dataset import Sample
 from weldlens.core.masks import pixel_box
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.examination import inspect_scan
 from weldlens.physics.ascan import signal
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph

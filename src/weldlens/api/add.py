@@ -7,14 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from weldlens.api.examination import read_procedure
 from weldlens.api.inputs import Paths, as_paths, list_inputs
-from weldlens.api.records import Record
-from weldlens.api.station import forms
-from weldlens.api.station.intake import inspect_waiting, take_in
-from weldlens.api.station.registry import register_model
-from weldlens.api.station.setups import keep_document
-from weldlens.assess.qualification import size_of
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Crew
 from weldlens.core.progress import Progress, silent
@@ -23,6 +16,13 @@ from weldlens.formats.dataset import read_dataset
 from weldlens.formats.folder import Folder
 from weldlens.formats.groups import named_groups
 from weldlens.formats.toml import first_problem
+from weldlens.inspection.examination import read_procedure
+from weldlens.inspection.records import Record
+from weldlens.qualification.trials import size_of
+from weldlens.review import forms
+from weldlens.review.intake import inspect_waiting, take_in
+from weldlens.review.registry import register_model
+from weldlens.review.setups import keep_document
 from weldlens.workspace.schema import shots
 from weldlens.workspace.store import Workspace
 

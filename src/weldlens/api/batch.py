@@ -1,23 +1,21 @@
 """Many files through one examination, with each result kept as it finishes."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import cv2
-
-from weldlens.api.examination import Examination
 from weldlens.api.inputs import OVERLAY_SUFFIX, VIEWS_SUFFIX, output_stem
-from weldlens.api.records import Record
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Crew, WorkerDiedError, parallel_map
 from weldlens.core.parts import parts_of
 from weldlens.core.progress import Progress
-from weldlens.core.scan import Acquisition, Scan
+from weldlens.core.scan import Scan
 from weldlens.formats.scans import open_acquisition
+from weldlens.inspection.examination import Examination, examine
+from weldlens.inspection.records import Record
 from weldlens.reporting.tables import write_indications, write_json
 
 _KEPT = "scans"
@@ -82,52 +80,15 @@ def _inspect(examination: Examination, folder: Path | None, start: Path, given: 
         if kept["key"] == key and all((folder / k["overlay"]).exists() for k in kept["scans"]):
             return path.name, kept["errors"]
     path.unlink(missing_ok=True)  # Its pictures are about to be replaced.
-    records, errors = examine(acquisition, examination, folder=folder)
+    records, errors = examine(
+        acquisition, examination, draw=partial(_draw, acquisition.path, folder)
+    )
     if records:
         write_json({"key": key, "scans": records, "errors": errors}, path)
     return path.name if records else [], errors
 
 
-def examine(
-    acquisition: Acquisition,
-    examination: Examination,
-    *,
-    folder: Path | None = None,
-    through: Callable[[Iterator[Scan]], Iterator[Scan]] = iter,
-) -> tuple[list[Record], list[str]]:
-    """Its records and its errors; a file that fails part of the way has both. Pictures go to `folder`."""
-    path, errors = acquisition.path, []
-    last: list[Scan] = []
-
-    def scans() -> Iterator[Scan]:
-        try:
-            for stored in through(acquisition.scans()):
-                last[:] = [examination.settings.apply(stored, path)]
-                yield last[0]
-        except WeldlensError as error:
-            errors.append(str(error))
-
-    head = {
-        "file": str(path),
-        "sha256": acquisition.sha256,
-        "classifier": examination.classifier,
-    }
-    try:
-        records = [head | record for record in examination.records(scans())]
-        if folder and records:
-            # A flaw is settled only once every beam is in, so a file of many scans is read again.
-            _draw(path, records, iter(last) if len(records) == 1 else scans(), folder)
-    except WeldlensError as error:
-        records, errors = [], [str(error)]
-    except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError, cv2.error) as error:
-        # One strange scan must not cost a night's batch.
-        records, errors = [], [f"could not be inspected ({error!r:.200}). Please report this."]
-    return records, [
-        k if k.startswith(path.name) else f"{path.name}: {k}" for k in dict.fromkeys(errors)
-    ]
-
-
-def _draw(path: Path, records: list[Record], scans: Iterator[Scan], folder: Path) -> None:
+def _draw(path: Path, folder: Path, records: list[Record], scans: Iterator[Scan]) -> None:
     from weldlens.reporting.overlay import write_overlay
     from weldlens.reporting.projections import Projections
     from weldlens.reporting.section import write_section

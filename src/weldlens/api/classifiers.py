@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from weldlens.api.cards import new_card
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.api.tiles import are_tiles, choose_classes, choose_tile, cut_tiles, trial_tiles
-from weldlens.assess.classification import classification_figures
-from weldlens.assess.metrics import Tally, figures
 from weldlens.core.dataset import SOUND, Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
@@ -20,7 +16,11 @@ from weldlens.core.tiles import LabelledTile
 from weldlens.detect.classifier import TileClassifier
 from weldlens.formats.groups import hold_out
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
 from weldlens.learn.options import Options
+from weldlens.qualification.classification import classification_figures
+from weldlens.qualification.metrics import Tally, figures
 
 if TYPE_CHECKING:
     from weldlens.learn.classifier.training import TileRun

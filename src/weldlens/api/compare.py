@@ -16,13 +16,7 @@ from weldlens.api.datasets import open_dataset
 from weldlens.api.evaluate import run_detector, summarise, unseen
 from weldlens.api.flaw_sets import select
 from weldlens.api.grid import Entry, combinations
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.api.train import begin, train_on
-from weldlens.assess.matching import ANY_OVERLAP
-from weldlens.assess.metrics import figures, tally
-from weldlens.assess.pod.hitmiss import hit_miss
-from weldlens.assess.qualification import false_calls, trials_of
 from weldlens.core.card import CARD_FILE
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
@@ -32,6 +26,12 @@ from weldlens.detect.bundle import load_model
 from weldlens.formats.groups import split_by_group, stratified_folds
 from weldlens.formats.tables import write_csv
 from weldlens.formats.truth import SIZES
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
+from weldlens.qualification.matching import ANY_OVERLAP
+from weldlens.qualification.metrics import figures, tally
+from weldlens.qualification.pod.hitmiss import hit_miss
+from weldlens.qualification.trials import false_calls, trials_of
 from weldlens.reporting.comparison import plot_comparison
 from weldlens.reporting.tables import write_json
 

@@ -12,7 +12,7 @@ def open_dataset(root: Path, modality: str | None = None, **sizes: Any) -> Datas
     """Of a workspace, only the scans of `modality`."""
     if not (root / WORKSPACE_FILE).is_file():
         return read_dataset(root, **sizes)
-    from weldlens.api.station.labels import signed_labels
+    from weldlens.review.labels import signed_labels
     from weldlens.workspace.store import Workspace
 
     with Workspace(root) as workspace:

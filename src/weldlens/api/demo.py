@@ -6,11 +6,11 @@ import numpy as np
 
 from weldlens.api.add import add
 from weldlens.api.inspect import inspect
-from weldlens.api.records import Record
-from weldlens.assess.acceptance.rules import example_names
 from weldlens.core.files import make_folder
 from weldlens.core.progress import Progress, silent
 from weldlens.formats.writers import write_diconde, write_nde
+from weldlens.inspection.acceptance.rules import example_names
+from weldlens.inspection.records import Record
 from weldlens.synth.pulse_echo import (
     PlanarFlaw,
     PulseEchoSetup,

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from weldlens.api.datasets import open_dataset
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings, load_detector
-from weldlens.assess.matching import Outcome, match
-from weldlens.assess.metrics import figures, intervals, precision_recall, tally
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Detector
 from weldlens.core.parallel import Crew, parallel_map, unfailing
 from weldlens.core.progress import Progress, silent
 from weldlens.core.scan import Modality
-from weldlens.detect.coverage import find
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.gaps import find
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings, load_detector
+from weldlens.qualification.matching import Outcome, match
+from weldlens.qualification.metrics import figures, intervals, precision_recall, tally
 from weldlens.reporting.tables import write_json
 
 if TYPE_CHECKING:

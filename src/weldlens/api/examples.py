@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from weldlens.api.inputs import list_inputs
-from weldlens.api.settings import Settings
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import file_hash
@@ -13,6 +12,7 @@ from weldlens.core.scan import Modality, Scan
 from weldlens.detect.bundle import load_model
 from weldlens.detect.segmenter import Segmenter
 from weldlens.formats.scans import read_sample, read_scans
+from weldlens.inspection.settings import Settings
 from weldlens.learn.examples import Example
 from weldlens.learn.options import Options
 from weldlens.learn.teacher import taught

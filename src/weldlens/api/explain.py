@@ -10,23 +10,23 @@ import numpy as np
 from weldlens.api.datasets import open_dataset
 from weldlens.api.evaluate import unseen
 from weldlens.api.inputs import EXPLANATION_SUFFIX, list_inputs, output_stem
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.api.tiles import are_tiles, trial_tiles
-from weldlens.assess.localisation import mean_overlap, overlap
 from weldlens.core.dataset import SOUND, Dataset, Sample
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.progress import Progress, silent
 from weldlens.core.scan import Scan
 from weldlens.detect.bundle import load_model
 from weldlens.detect.classifier import TileClassifier, Window
-from weldlens.detect.coverage import unusable
 from weldlens.detect.film.shipped import SHIPPED_FOLDER
 from weldlens.detect.model import Model
 from weldlens.explainers.cases import Case, cases_of, tile_case
 from weldlens.explainers.registry import Explainer, heat_of, load_explainer, within
 from weldlens.formats.dataset import NoLabelsError
 from weldlens.formats.scans import open_acquisition, read_sample
+from weldlens.inspection.gaps import unusable
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
+from weldlens.qualification.localisation import mean_overlap, overlap
 from weldlens.reporting.tables import write_json
 from weldlens.synth.cuts import Cutter
 

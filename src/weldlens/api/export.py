@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from weldlens.api.datasets import open_dataset
-from weldlens.api.records import Record
 from weldlens.api.tiles import are_tiles
 from weldlens.core.errors import WeldlensError, check_choice
 from weldlens.core.files import make_folder
@@ -12,6 +11,7 @@ from weldlens.formats.labels.writers import WRITERS
 from weldlens.formats.made import check_empty, write_png
 from weldlens.formats.scans import read_sample
 from weldlens.formats.tables import write_csv
+from weldlens.inspection.records import Record
 
 
 def export(

@@ -9,9 +9,9 @@ import numpy as np
 
 from weldlens.api.datasets import open_dataset
 from weldlens.api.qualify import size_column
-from weldlens.assess.qualification import size_of
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
+from weldlens.qualification.trials import size_of
 
 _FORMS = "all, class=NAME[+NAME], size=LOW..HIGH (either may be left out), flaws=N or data=FOLDER"
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from weldlens.api.datasets import open_dataset
 from weldlens.api.examples import load_scans
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.progress import Progress, part_of, silent
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.made import Item, check_empty, write_dataset
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
 from weldlens.synth.virtual import Library
 
 SIZE_ASSUMPTION = (

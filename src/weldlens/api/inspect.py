@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from weldlens.api.batch import Batch
-from weldlens.api.examination import Examination
 from weldlens.api.inputs import Paths, as_paths, list_inputs
-from weldlens.api.records import Record
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Crew
 from weldlens.core.progress import Progress, silent
+from weldlens.inspection.examination import Examination
+from weldlens.inspection.records import Record
 
 _MOST_REPORTED_FILES = 200
 
@@ -69,7 +69,7 @@ def inspect(
     result = batch.write()
     result["scans"] = result["scans"] if lazy and not report else list(result["scans"])
     if folder and report and result["scans"]:
-        from weldlens.api.reports import write_draft
+        from weldlens.reporting.report.assembly import write_draft
 
         write_draft(result, examination, folder)
     return result

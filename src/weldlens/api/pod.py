@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from weldlens.api.records import Record
-from weldlens.assess.pod.curve import Study
-from weldlens.assess.pod.hitmiss import false_call_rate, hit_miss
-from weldlens.assess.pod.links import LINKS
-from weldlens.assess.pod.response import signal_response
 from weldlens.core.errors import WeldlensError, check_choice, reading
 from weldlens.core.progress import Progress, silent
 from weldlens.formats.trials import Trials, read_trials
+from weldlens.inspection.records import Record
+from weldlens.qualification.pod.curve import Study
+from weldlens.qualification.pod.hitmiss import false_call_rate, hit_miss
+from weldlens.qualification.pod.links import LINKS
+from weldlens.qualification.pod.response import signal_response
 from weldlens.reporting.tables import write_json
 
 Names = str | Sequence[str] | None

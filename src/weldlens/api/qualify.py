@@ -9,12 +9,21 @@ import numpy as np
 from weldlens.api.evaluate import prepare, run_detector
 from weldlens.api.examples import load_scans
 from weldlens.api.implant import SIZE_ASSUMPTION
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
-from weldlens.assess.matching import Outcome
-from weldlens.assess.pod.curve import Study
-from weldlens.assess.pod.links import LINKS
-from weldlens.assess.qualification import (
+from weldlens.core.dataset import Sample
+from weldlens.core.errors import WeldlensError, check_choice
+from weldlens.core.indication import Detector
+from weldlens.core.parallel import Crew
+from weldlens.core.progress import Progress, silent
+from weldlens.formats.tables import write_csv
+from weldlens.formats.trials import FLAW_ID
+from weldlens.formats.truth import SIZES
+from weldlens.inspection.gaps import find
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
+from weldlens.qualification.matching import Outcome
+from weldlens.qualification.pod.curve import Study
+from weldlens.qualification.pod.links import LINKS
+from weldlens.qualification.trials import (
     Trial,
     false_calls,
     seam_control,
@@ -22,15 +31,6 @@ from weldlens.assess.qualification import (
     study_of,
     trials_of,
 )
-from weldlens.core.dataset import Sample
-from weldlens.core.errors import WeldlensError, check_choice
-from weldlens.core.indication import Detector
-from weldlens.core.parallel import Crew
-from weldlens.core.progress import Progress, silent
-from weldlens.detect.coverage import find
-from weldlens.formats.tables import write_csv
-from weldlens.formats.trials import FLAW_ID
-from weldlens.formats.truth import SIZES
 from weldlens.reporting.pod import plot_against_size, plot_pod
 from weldlens.reporting.tables import write_json
 from weldlens.synth.virtual import Library

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from weldlens.api.records import Record
-from weldlens.api.station.weld_report import weld_report
 from weldlens.core.errors import WeldlensError
 from weldlens.core.progress import Progress, silent
+from weldlens.inspection.records import Record
 from weldlens.reporting.report.render import write_report
 from weldlens.reporting.tables import write_workbook
+from weldlens.review.weld_report import weld_report
 from weldlens.workspace.schema import welds
 from weldlens.workspace.store import Workspace
 

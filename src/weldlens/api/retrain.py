@@ -8,17 +8,17 @@ from typing import Any
 
 from weldlens.api.add import local_user
 from weldlens.api.evaluate import run_detector, summarise, unseen
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings, load_detector
-from weldlens.api.station.labels import signed_labels
-from weldlens.api.station.registry import register_model
 from weldlens.api.train import train_on
-from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Crew
 from weldlens.core.progress import Progress, silent
 from weldlens.formats.groups import split_by_group
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings, load_detector
 from weldlens.learn.options import Options
+from weldlens.qualification.matching import ANY_OVERLAP
+from weldlens.review.labels import signed_labels
+from weldlens.review.registry import register_model
 from weldlens.workspace.schema import models
 from weldlens.workspace.store import Workspace
 

@@ -11,12 +11,12 @@ from typing import Any
 from weldlens.api.cards import caveats
 from weldlens.api.classifiers import tile_run
 from weldlens.api.datasets import open_dataset
-from weldlens.api.records import Record
 from weldlens.api.train import begin, outcome, refuse_to_replace
 from weldlens.core.errors import WeldlensError, check_choice, check_positive
 from weldlens.core.parallel import Crew, parallel_map, unfailing
 from weldlens.core.progress import Progress, part_of, silent
 from weldlens.formats.tables import write_csv
+from weldlens.inspection.records import Record
 from weldlens.learn.options import CLASSIFIER_ARCHS, Options
 from weldlens.reporting.tables import write_json
 from weldlens.workspace.store import postgresql_url

@@ -8,8 +8,6 @@ import numpy as np
 
 from weldlens.api.implant import SIZE_ASSUMPTION, census, virtual_items
 from weldlens.api.inputs import list_inputs
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.core.dataset import Sample
 from weldlens.core.errors import WeldlensError, check_positive
 from weldlens.core.files import file_hash
@@ -17,6 +15,8 @@ from weldlens.core.progress import Progress, silent
 from weldlens.core.scan import Modality, Scan, as_modality
 from weldlens.formats.made import Item, check_empty, write_dataset
 from weldlens.formats.scans import read_scans
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
 from weldlens.synth.random_scans import random_scan
 from weldlens.synth.virtual import Library
 

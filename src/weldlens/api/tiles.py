@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from weldlens.api.settings import Settings
 from weldlens.core.card import Tile
 from weldlens.core.dataset import SOUND, Dataset, Sample
 from weldlens.core.errors import WeldlensError
@@ -15,6 +14,7 @@ from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.preprocess import tile_input
 from weldlens.detect.resampling import rescaled_box
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.settings import Settings
 from weldlens.synth.cuts import Cutter, share_out
 
 _SIDES = {"rt": 224, "tofd": 64, "pulse-echo": 64}

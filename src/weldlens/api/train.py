@@ -11,8 +11,6 @@ from weldlens.api.cards import caveats, new_card
 from weldlens.api.classifiers import tile_run
 from weldlens.api.datasets import open_dataset
 from weldlens.api.examples import load_material
-from weldlens.api.records import Record
-from weldlens.api.settings import Settings
 from weldlens.core.card import CARD_FILE, ModelCard
 from weldlens.core.dataset import Dataset
 from weldlens.core.errors import WeldlensError
@@ -21,6 +19,8 @@ from weldlens.core.progress import Progress, silent
 from weldlens.detect.bundle import model_hash
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.scans import read_sample
+from weldlens.inspection.records import Record
+from weldlens.inspection.settings import Settings
 from weldlens.learn.options import Options
 from weldlens.reporting.tables import write_json
 

@@ -3,8 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
-from weldlens.api.records import Record
 from weldlens.core.progress import Progress, silent
+from weldlens.inspection.records import Record
 from weldlens.workspace.integrity import problems
 from weldlens.workspace.store import Workspace
 

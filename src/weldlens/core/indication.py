@@ -26,7 +26,7 @@ def box_gap(a: Box, b: Box) -> float:
 
 @dataclass(frozen=True)
 class Indication:
-    """A region of one scan. `detect.measure` fills in the sizes that the scan can give."""
+    """A region of one scan. `inspection.measure` fills in the sizes that the scan can give."""
 
     name: str
     score: float

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from weldlens.assess.matching import ANY_OVERLAP
 from weldlens.core.card import Outlining, Tiling
 from weldlens.core.flaw_kinds import kind_of
 from weldlens.detect.film.model import NO_THUMBNAIL
@@ -26,6 +25,7 @@ from weldlens.learn.film.tuning import WeldPatches, shipped_graph, with_shipped_
 from weldlens.learn.losses import detection_loss
 from weldlens.learn.options import Options
 from weldlens.learn.recipes import Recipe
+from weldlens.qualification.matching import ANY_OVERLAP
 
 _TILE = 256
 

@@ -13,8 +13,6 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from weldlens.assess.matching import Outcome
-from weldlens.assess.metrics import figures, tally
 from weldlens.core.card import ModelCard
 from weldlens.detect.bundle import as_detector
 from weldlens.learn.architectures import Design
@@ -22,6 +20,8 @@ from weldlens.learn.devices import has_bfloat16
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example, Sampler
 from weldlens.learn.export import as_network
+from weldlens.qualification.matching import Outcome
+from weldlens.qualification.metrics import figures, tally
 
 _SHARE_PER_VALIDATION = 0.01
 _MOST_WORKERS = 6

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch import nn
 
-from weldlens.assess.metrics import best_threshold, figures, tally
 from weldlens.core.card import ModelCard
 from weldlens.core.progress import Progress, part_of
 from weldlens.learn.architectures import Design
@@ -23,6 +22,7 @@ from weldlens.learn.lesson import DetectorLesson, interleaved, outcomes_of
 from weldlens.learn.loop import Budget, History, fit
 from weldlens.learn.options import Options
 from weldlens.learn.sam.tuning import merge_lora
+from weldlens.qualification.metrics import best_threshold, figures, tally
 from weldlens.synth.virtual import MOST_PIXELS, Library
 
 _LIBRARY_PIXELS_PER_S = 300_000

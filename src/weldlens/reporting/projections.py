@@ -12,7 +12,7 @@ from weldlens.core.files import replacing
 from weldlens.core.indication import GEOMETRY
 from weldlens.core.parts import listed
 from weldlens.core.scan import Axis, Scan
-from weldlens.detect.geometry import RINGING_WAVELENGTHS
+from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.physics.ascan import envelope
 from weldlens.physics.section import Ray, path_mm
 from weldlens.reporting.overlay import INK, PAPER, font, ticks

@@ -8,10 +8,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
-from weldlens.api.station.background import Inspections, Training
-from weldlens.api.station.registry import offer_examples
 from weldlens.core.errors import WeldlensError
 from weldlens.formats.toml import first_problem
+from weldlens.review.background import Inspections, Training
+from weldlens.review.registry import offer_examples
 from weldlens.web import oversight, reviewing, sign_in
 from weldlens.web.guard import Guard, TooLargeError
 from weldlens.web.replies import refusal

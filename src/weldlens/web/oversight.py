@@ -11,11 +11,11 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from weldlens.api.export import export
-from weldlens.api.station import audit_results, audits, forms, registry
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE
 from weldlens.core.files import make_folder
 from weldlens.explainers.registry import explainer_names
 from weldlens.formats.tables import write_csv
+from weldlens.review import audit_results, audits, forms, registry
 from weldlens.web.guard import cookie_name
 from weldlens.web.replies import Account, Store, data, download
 from weldlens.web.sign_in import address_of

@@ -9,10 +9,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Json
 
 from weldlens.api.report import file_stem
-from weldlens.api.station import forms, review, views
-from weldlens.api.station.intake import take_in
-from weldlens.api.station.weld_report import weld_report
 from weldlens.reporting.report.render import as_html, as_pdf
+from weldlens.review import forms, review, views
+from weldlens.review.intake import take_in
+from weldlens.review.weld_report import weld_report
 from weldlens.web.replies import Account, Store, data, download
 from weldlens.web.sign_in import address_of
 from weldlens.web.uploads import received

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import uvicorn
 
-from weldlens.api.records import Record
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.progress import Progress, silent
+from weldlens.inspection.records import Record
 from weldlens.web.app import make_app
 from weldlens.workspace.store import Workspace
 

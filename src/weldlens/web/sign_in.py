@@ -13,8 +13,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Template
 
-from weldlens.api.station.forms import storable
 from weldlens.core.errors import WeldlensError
+from weldlens.review.forms import storable
 from weldlens.web.guard import SIGN_IN, cookie_name
 from weldlens.workspace import accounts
 from weldlens.workspace.ledger import ForbiddenError, Row

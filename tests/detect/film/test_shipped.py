@@ -7,11 +7,11 @@ import pytest
 from films import as_film, bead, calls, grid, inspected
 
 import weldlens
-from weldlens.assess.matching import box_iou
 from weldlens.core.scan import Scan
 from weldlens.detect.film import weld_maps
 from weldlens.detect.film.model import FilmModel
 from weldlens.detect.film.shipped import SHIPPED_FOLDER, shipped_model
+from weldlens.qualification.matching import box_iou
 from weldlens.synth.radiograph import simulate_radiograph
 
 Y, X = grid()

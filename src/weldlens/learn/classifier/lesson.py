@@ -10,11 +10,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from weldlens.assess.classification import classification_figures
 from weldlens.core.tiles import LabelledTile
 from weldlens.learn.classifier.networks import Classifier
 from weldlens.learn.classifier.views import Views
 from weldlens.learn.devices import has_bfloat16
+from weldlens.qualification.classification import classification_figures
 
 _SMOOTHING = 0.05
 """Labels miss faint flaws. Smoothing also holds the logits' scale, so a temperature lasts."""

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from weldlens.assess.classification import best_temperature, classification_figures
 from weldlens.core.card import ModelCard
 from weldlens.core.progress import Progress, part_of
 from weldlens.core.tiles import LabelledTile
@@ -22,6 +21,7 @@ from weldlens.learn.export import publish
 from weldlens.learn.loop import Budget, History, fit
 from weldlens.learn.options import Options
 from weldlens.learn.recipes import Recipe
+from weldlens.qualification.classification import best_temperature, classification_figures
 
 _FIRST_SHARE = 0.4
 _EXPORT_S = {"densenet121": 30, "efficientnet-v2-s": 30}

@@ -1,0 +1,1 @@
+"""How well a detector does: matching, figures, probability of detection and agreement."""

@@ -1,0 +1,78 @@
+"""A reviewer's box and tip cursors, measured as the model's own calls are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from weldlens.core.dataset import Label
+from weldlens.core.errors import WeldlensError
+from weldlens.core.indication import Box, Indication
+from weldlens.core.masks import flaw_mask, pixel_box
+from weldlens.core.scan import Scan
+from weldlens.formats.labels.shapes import box_label, polygon_label
+from weldlens.inspection.measure import measure
+from weldlens.inspection.records import indication_record
+from weldlens.physics import tofd
+from weldlens.physics.section import Ray, path_mm
+from weldlens.workspace.ledger import Row
+
+_MOST_PIXELS = 40_000_000
+
+
+def clipped_box(box: Box, shape: tuple[int, int]) -> list[float]:
+    low, high = np.sort(np.reshape(box, (2, 2)), axis=0).clip(0, shape[::-1]).round(2)
+    if not (high - low >= 1).all() or (high - low).prod() > _MOST_PIXELS:
+        raise WeldlensError(f"A box lies on the scan, and holds from 1 to {_MOST_PIXELS:,} pixels.")
+    return [*low.tolist(), *high.tolist()]
+
+
+def label_of(mark: Row, shape: tuple[int, int]) -> Label:
+    """The reviewer's box, or else the model's outline."""
+    if mark["box"]:
+        return box_label(mark["name"], mark["box"], shape)
+    return polygon_label(mark["name"], [np.array(mark["called"]["outline"], float)], shape)
+
+
+def indication_of(scan: Scan, mark: Row) -> Indication:
+    label = label_of(mark, scan.shape)
+    x0, y0, x1, y1 = pixel_box(label)
+    mask = (
+        flaw_mask(label, scan.data)
+        if scan.modality == "rt" or label.mask is not None
+        else np.ones((y1 - y0, x1 - x0), bool)
+    )
+    return Indication(
+        mark["name"],
+        mark["called"]["score"] if mark["called"] else 1,
+        x0,
+        y0,
+        mask if mask.any() else ~mask,
+    )
+
+
+def remeasured(scan: Scan, mark: Row) -> Row:
+    (found,) = measure(scan, [indication_of(scan, mark)])
+    if mark["tips"]:
+        top, bottom = sorted(_depth_mm(scan, row - 0.5, found) for row in mark["tips"])
+        found = replace(
+            found,
+            depth_mm=top,
+            top_mm=top,
+            height_mm=bottom - top,
+            note="Tips placed by the reviewer.",
+        )
+    record = indication_record(found, mark["number"])
+    called = mark["called"] or {"score": None, "views": []}
+    return record | {"score": called["score"], "views": called["views"]}
+
+
+def _depth_mm(scan: Scan, row: float, found: Indication) -> float:
+    if calibration := tofd.calibrate(scan):
+        return calibration.depth_mm(
+            row - float(np.median(calibration.marks.couplant_lag[found.window[1]]))
+        )
+    if (ray := Ray.of(scan)) and found.path_mm is not None:
+        return ray.tip_depth_mm(found.path_mm, path_mm(scan, row))
+    raise WeldlensError(
+        "Tips give depths only in a calibrated ultrasonic scan. Calibrate it first."
+    )

@@ -1,0 +1,211 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from weldlens import WeldlensError
+from weldlens.core.indication import Indication
+from weldlens.inspection.acceptance.proposals import REJECT, UNDECIDED, WITHIN, propose
+from weldlens.inspection.acceptance.rules import example_names, load_rules
+from weldlens.inspection.records import indication_record
+
+ASME = load_rules("asme-viii-1-appendix-12")
+
+
+def flaw(name="slag", at=0.0, length=2.0, **sizes):
+    along = None if length is None else (at, at + length)
+    return indication_record(
+        Indication(name, 1, 0, 0, np.ones((1, 1), bool), along_mm=along, length_mm=length, **sizes),
+        1,
+    )
+
+
+def scan_of(*flaws, wall=20.0, **changes):
+    scan = {
+        "indications": list(flaws),
+        "thickness_mm": wall,
+        "axes": {"columns": {}},
+        "reasons": [],
+        "uninspected": [],
+    }
+    return scan | {"validity": {"usable_length_mm": 1000}} | changes
+
+
+def verdicts(rules, *flaws, **scan):
+    propose([scan_of(*flaws, **scan)], rules)
+    return [k["proposal"]["disposition"] for k in flaws]
+
+
+@pytest.fixture
+def rule(tmp_path):
+    def write(text):
+        head = 'title = "t"\nmodality = "RT"\n[classes]\ncrack = []\nslag = ["Slag inclusion"]\n[[rule]]\nid = "A"\n'
+        (tmp_path / "r.toml").write_text(head + text)
+        return load_rules(tmp_path / "r.toml")
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("wall", "limit"), [(8, 6), (19, 6), (19.5, 6.5), (30, 10), (57, 19), (57.1, 19), (90, 19)]
+)
+def test_asme_length_against_thickness(wall, limit):
+    on, over = (flaw(length=k, amplitude_db=0.1) for k in (limit, limit + 0.01))
+    assert verdicts(ASME, on, over, wall=wall) == [WITHIN, REJECT]
+    assert over["proposal"]["rule"] == "12-3(b)"
+
+
+def test_asme_amplitude_against_reference():
+    assert verdicts(ASME, *(flaw(length=30, amplitude_db=k) for k in (0, 0.1, None))) == [
+        WITHIN,
+        REJECT,
+        UNDECIDED,
+    ]
+    assert verdicts(ASME, flaw(length=30, amplitude_db=-2, saturated=True)) == [UNDECIDED]
+
+
+def test_asme_classes():
+    names = ("crack", "Lack of Fusion", "incomplete_penetration", "slag", "echo")
+    assert verdicts(ASME, *(flaw(k, length=1, amplitude_db=-20) for k in names)) == [REJECT] * 3 + [
+        WITHIN,
+        UNDECIDED,
+    ]
+    assert verdicts(ASME, flaw("echo", length=30, amplitude_db=3)) == [REJECT]
+
+
+@pytest.mark.parametrize("unknown", [{"wall": None}, {"axes": {"columns": None}}])
+@pytest.mark.parametrize("flaws", [0, 1])
+def test_a_missing_thickness_or_scale_is_never_a_pass(unknown, flaws):
+    scan = scan_of(*[flaw(length=1, amplitude_db=-20)] * flaws, **unknown)
+    propose([scan], ASME)
+    assert {k["proposal"]["disposition"] for k in [scan, *scan["indications"]]} == {UNDECIDED}
+
+
+def test_a_weld_that_was_not_wholly_seen_is_never_a_pass():
+    gap = {"dead_zone": False, "from_mm": 3, "to_mm": 5, "reason": "no data"}
+    scans = [
+        scan_of(),
+        scan_of(uninspected=[gap | {"dead_zone": True}]),
+        scan_of(uninspected=[gap]),
+        scan_of(reasons=["Blank."]),
+    ]
+    for scan in scans:
+        propose([scan], ASME)
+    assert [k["proposal"]["disposition"] for k in scans] == [WITHIN, WITHIN, UNDECIDED, UNDECIDED]
+
+
+def test_geometry_is_not_judged():
+    scan = scan_of(flaw("geometry", length=150, amplitude_db=9))
+    propose([scan], ASME)
+    assert scan["proposal"]["disposition"] == WITHIN and scan["indications"][0]["proposal"] is None
+
+
+@pytest.mark.parametrize(("wall", "limit"), [(5, 1), (20, 2), (50, 3)])
+def test_height_against_thickness_within_bounds(rule, wall, limit):
+    rules = rule("height_mm = { t = 0.1, at_least = 1, at_most = 3 }")
+    flaws = [flaw(top_mm=1, height_mm=k) for k in (limit, limit + 0.01, None)]
+    assert verdicts(rules, *flaws, wall=wall) == [WITHIN, REJECT, UNDECIDED]
+
+
+def test_width_shape_surface_and_exceptions(rule):
+    assert verdicts(rule("width_mm = 2"), flaw(width_mm=2), flaw(width_mm=2.01)) == [WITHIN, REJECT]
+    shapes = (flaw(shape=k) for k in ("rounded", "elongated", None))
+    assert verdicts(rule('shape = "elongated"\nalways = true'), *shapes) == [
+        WITHIN,
+        REJECT,
+        UNDECIDED,
+    ]
+    depths = (flaw(top_mm=k, height_mm=2) for k in (1, 1.01, 16.99, 17))
+    assert verdicts(rule("at_surface = true\nalways = true"), *depths) == [
+        REJECT,
+        WITHIN,
+        WITHIN,
+        REJECT,
+    ]
+    assert verdicts(
+        rule('except_classes = ["slag"]\nalways = true'), flaw("slag_inclusion"), flaw("crack")
+    ) == [WITHIN, REJECT]
+
+
+@pytest.mark.parametrize(
+    ("near", "gap"), [("gap_mm = 3", 3), ("gap_mm = { t = 0.25 }", 5), ("gap_lengths = 1", 6)]
+)
+def test_neighbours_interact_when_nearer_than_the_gap(rule, near, gap):
+    rules = rule(f"length_mm = 10\nneighbours = {{ {near} }}")
+    assert verdicts(rules, flaw(length=6), flaw(at=6 + gap, length=4)) == [WITHIN] * 2
+    assert verdicts(rules, flaw(length=6), flaw(at=5.99 + gap, length=4), flaw(at=90)) == [
+        REJECT,
+        REJECT,
+        WITHIN,
+    ]
+
+
+def test_neighbours_interact_in_depth(rule):
+    rules = rule("height_mm = 3\nneighbours = { gap_mm = 5, depth_gap_mm = 2 }")
+    for top, expected in ((9, WITHIN), (8.99, REJECT)):
+        assert (
+            verdicts(rules, flaw(top_mm=5, height_mm=2), flaw(top_mm=top, height_mm=2))
+            == [expected] * 2
+        )
+
+
+def test_summed_length_in_a_length_of_weld(rule):
+    rules = rule("summed_length_mm = { t = 1 }\nper_mm = { t = 12 }")
+    assert verdicts(rules, flaw(length=12), flaw(at=232, length=12)) == [WITHIN] * 2
+    assert verdicts(rules, flaw(length=12), flaw(at=231.9, length=12), flaw(at=700)) == [
+        REJECT,
+        REJECT,
+        WITHIN,
+    ]
+
+
+def test_porosity_in_a_length_of_weld(rule):
+    def pores(last, area):
+        return [flaw(at=k, area_mm2=area) for k in (0, 50, last)]
+
+    by_area, by_count = rule("summed_area_mm2 = 6\nper_mm = 150"), rule("count = 2\nper_mm = 150")
+    assert [verdicts(by_area, *pores(150, k))[0] for k in (2, 2.01)] == [WITHIN, REJECT]
+    assert [verdicts(by_count, *pores(k, 1))[0] for k in (150.1, 150)] == [WITHIN, REJECT]
+    short = rule("summed_area_mm2 = 6\nper_mm = 150\nprorate = true")
+    assert [
+        verdicts(short, *pores(70, k), validity={"usable_length_mm": 75})[0] for k in (1, 1.01)
+    ] == [WITHIN, REJECT]
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 80), st.integers(1, 9)), min_size=1, max_size=8),
+    st.integers(1, 25),
+)
+def test_the_summed_length_is_that_of_the_worst_stretch(spans, limit):
+    rules = ASME.model_validate(
+        {
+            "title": "t",
+            "modality": "rt",
+            "rule": [{"id": 1, "summed_length_mm": limit, "per_mm": 20}],
+        }
+    )
+    worst = max(
+        sum(max(min(a + n, x + 20) - max(a, x), 0) for a, n in spans) for x in range(-20, 90)
+    )
+    assert (REJECT in verdicts(rules, *(flaw(at=a, length=n) for a, n in spans))) == (worst > limit)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lenght_mm = 3", "lenght_mm.* not a known setting"),
+        ("length_mm = 3,5", "decimals take a point"),
+        ("length_mm = -1", "length_mm"),
+        ('classes = ["slag"]', "either limits or always"),
+        ('classes = ["pore"]\nalways = true', "not under \\[classes\\]"),
+        ("count = 3", "per_mm"),
+    ],
+)
+def test_a_faulty_rule_is_named(rule, text, message):
+    with pytest.raises(WeldlensError, match=message):
+        rule(text)
+
+
+@pytest.mark.parametrize("name", example_names())
+def test_each_example_says_that_it_must_be_checked(name):
+    assert "your own edition" in load_rules(name).notice
