@@ -13,6 +13,7 @@ from weldlens.core.indication import Box, Gap
 from weldlens.core.masks import runs
 from weldlens.core.scan import Scan
 from weldlens.core.weld_axis import WeldAxis
+from weldlens.detect.film.thumbnail import thumbnail
 from weldlens.inspection.demands import Demands, Validity
 from weldlens.physics.noise import scan_noise
 from weldlens.physics.sharpness import edge_blur_px, has_fine_grain, marker_blur_px
@@ -26,6 +27,7 @@ _CORE = np.abs(_ACROSS) <= 0.25
 _CLIPPED_GRAINS = 0.3
 """Real grain never keeps half of a stretch's samples this near to the picture's extreme value."""
 _BORDER_SHARE = 0.015
+_EDGE_SEARCH_PX = 1024
 _JUDGING_MM, _JUDGING_WIDTH_PX = 0.1, 150
 """Sharpness is judged at this pixel size, or with no scale at this width of the bead."""
 _MOST_EDGE_BLUR, _MOST_MARKER_BLUR = 1.2, 3.5
@@ -175,10 +177,8 @@ def _along_mm(
 
 def _contrast(scan: Scan, layout: FilmLayout) -> float:
     """The range of levels that the part itself spans."""
-    rows, columns = layout.outside.shape
-    some = cv2.resize(scan.data, (4 * columns, 4 * rows), interpolation=cv2.INTER_NEAREST_EXACT)
-    levels = cv2.resize(some.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
-    levels = cv2.blur(levels, (5, 5))
+    size = layout.outside.shape[::-1]
+    levels = cv2.blur(cv2.resize(thumbnail(scan.data), size, interpolation=cv2.INTER_AREA), (5, 5))
     on_part = levels[~layout.outside] if not layout.outside.all() else levels
     return float(np.ptp(np.percentile(on_part, [1, 99])))
 
@@ -215,7 +215,9 @@ def _is_sharp(scan: Scan, layout: FilmLayout) -> bool:
     marker_blur = marker_blur_px(scan.data, layout, binning)
     if marker_blur is not None and marker_blur > _MOST_MARKER_BLUR * judged_px:
         return False
-    return (
-        has_fine_grain(scan.data, layout, binning)
-        or edge_blur_px(scan.data, binning) < _MOST_EDGE_BLUR * judged_px
-    )
+    if has_fine_grain(scan.data, layout, binning):
+        return True
+    x, y = weld.points[len(weld.points) // 2].astype(int)
+    reach = _EDGE_SEARCH_PX * binning
+    middle = scan.data[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+    return edge_blur_px(middle, binning) < _MOST_EDGE_BLUR * judged_px

@@ -140,6 +140,12 @@ def test_a_crack_in_the_heat_affected_zone_is_called():
     assert found["length_mm"] == pytest.approx(24, abs=1.5)
 
 
+def test_a_step_in_density_near_the_end_is_not_taken_for_the_films_border():
+    record = inspected(as_film(BEAD + 40 * (X < 65) - 30 * line(200, 3, 58)))
+    assert record["weld_axes"][0]["along_mm"][0] < 1
+    assert [call["length_mm"] for call in record["indications"]] == pytest.approx([4.4], abs=0.6)
+
+
 def test_the_second_of_two_welds_is_inspected_too():
     y, x = grid(700, 700)
     metal = bead(y - 200) + bead(y - 500, height=20) - 30 * line(500, 200, 500, y=y, x=x)
@@ -171,7 +177,8 @@ def test_a_long_weld_read_in_pieces_gives_one_line_across_their_joints(monkeypat
     ("loss", "name"),
     [
         (70 * (bubble(500, 200, 36) > 0), "burn-through"),
-        (65 * line(200, 300, 700, 12), "root-concavity"),
+        (65 * line(200, 300, 700, 20), "root-concavity"),
+        (42 * line(200, -1, 1001, 8), "lack-of-penetration"),
     ],
 )
 def test_weld_that_is_thinner_than_the_parent_metal_is_listed_whatever_the_network_says(loss, name):

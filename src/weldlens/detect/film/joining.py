@@ -8,7 +8,7 @@ from weldlens.detect.film.traces import PLANAR, Trace
 _SAME_LINE = (
     ("crack", "lack-of-fusion", "lack-of-penetration", "slag"),
     ("undercut",),
-    ("root-concavity",),
+    ("root-concavity", "lack-of-penetration"),
 )
 """The network may name the pieces of one line differently within each of these families."""
 _SHORTEST_GAP, _LONGEST_GAP = 20, 150

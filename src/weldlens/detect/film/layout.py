@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
+from weldlens.core.weld_axis import WeldAxis
 from weldlens.detect.film.thumbnail import scene_input, thumbnail
 from weldlens.detect.film.tracing import trace_welds
 
@@ -22,7 +23,8 @@ _LARGEST_HIDDEN_FLAW = 0.9
 def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
     """The same answer comes from the picture's negative, and from its transpose."""
     is_turned = _needs_turning(data)
-    inputs = scene_input(_thumbnail_of(data, is_turned))
+    small = _thumbnail_of(data, is_turned)
+    inputs = scene_input(small)
     logits, negative = network(np.stack([inputs, -inputs]))
     weld, hidden, outside = 1 / (1 + np.exp(-((logits[:3] + negative[:3]) / 2).clip(-20, 20)))
     brighter = float(np.average((logits[3] - negative[3]) / 2, weights=weld + 3 * hidden + 0.02))
@@ -37,7 +39,8 @@ def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
         hidden=hidden > 0.5,
         outside=outside,
     )
-    layout = replace(layout, hidden=_without_inclusions(layout))
+    welds = [_while_bead_shows(weld, layout, sign * small) for weld in layout.welds]
+    layout = replace(layout, welds=welds, hidden=_without_inclusions(layout))
     return _transposed(layout) if is_turned else layout
 
 
@@ -60,6 +63,32 @@ def _without_unexposed(outside: np.ndarray, metal: np.ndarray) -> np.ndarray:
     broad = np.ones([int(_WIDEST_BORDER * side) | 1 for side in outside.shape], np.uint8)
     unexposed = (outside & (metal > 0)).view(np.uint8)
     return outside & (cv2.morphologyEx(unexposed, cv2.MORPH_OPEN, broad, borderValue=0) == 0)
+
+
+def _while_bead_shows(weld: WeldAxis, layout: FilmLayout, metal: np.ndarray) -> WeldAxis:
+    """The weld, carried on into a "border" for as long as its bead shows there.
+
+    A step in the film's density near its end looks like a border, but a border hides the bead.
+    """
+    if not weld.has_bead:
+        return weld
+
+    def heights(along: np.ndarray) -> np.ndarray:
+        x, y = weld.grid(along, np.array([-0.75, -0.2, 0.2, 0.75]) * weld.width_px)
+        levels = layout.at(metal, x, y)
+        inside = (x[1] >= 0) & (x[1] < layout.shape[1]) & (y[1] >= 0) & (y[1] < layout.shape[0])
+        return (levels[1:3].mean(axis=0) - levels[[0, 3]].mean(axis=0)) * inside
+
+    usual = float(np.median(heights(weld.distances)))
+    step = layout.shape[1] / metal.shape[1] / 4
+    ends = []
+    for end, way in ((weld.start_px, -1), (weld.end_px, 1)):
+        beyond = heights(end + way * step * np.arange(1, metal.shape[1]))
+        shows = (beyond > 0.6 * usual) & (beyond < 1.6 * usual)
+        count = int(np.append(shows, False).argmin())
+        ends.append(end + way * step * count * (count > 4))
+    along = np.linspace(max(ends[0], 0), ends[1], len(weld.points))
+    return replace(weld, points=weld.to_picture(along, 0 * along), start_px=float(along[0]))
 
 
 def _without_inclusions(layout: FilmLayout) -> np.ndarray:

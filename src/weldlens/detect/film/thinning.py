@@ -8,6 +8,8 @@ from weldlens.detect.film.strip import Straightened
 _PLAINLY_GRAINS = 4.0
 _PLAINLY_SHARE = 0.12
 """Of the bead's own height. A loss must exceed both this and `_PLAINLY_GRAINS`."""
+_GROOVE_SHARE = 0.55
+"""A valley between two runs of a sound cap is shallower than this share of the bead."""
 _WITHIN_TOES = 0.8
 """In half-widths of the bead, since the toes are not known more closely than this."""
 _CLEARANCE_CELLS = 6
@@ -19,25 +21,38 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     """The mask of the cells, among those `in_view`, that belong to a sizeable thin part."""
     levels = cv2.blur(straightened.levels, (3, 3))
     # Markers and borders are known only coarsely, and the parent metal's level is wrong beside them.
-    reach = np.ones((2 * _CLEARANCE_CELLS + 1,) * 2, np.uint8)
+    clearance = _CLEARANCE_CELLS * (1 if straightened.strip.axis.has_bead else 3)
+    reach = np.ones((2 * clearance + 1,) * 2, np.uint8)
     in_view = cv2.erode(in_view.view(np.uint8), reach) > 0
-    in_view[:, :_CLEARANCE_CELLS] = in_view[:, -_CLEARANCE_CELLS:] = False
+    in_view[:, :clearance] = in_view[:, -clearance:] = False
     if straightened.strip.axis.has_bead:
-        # Against the thinner side, so that a step in the wall is not a loss.
-        loss = straightened.parent_sides.min(axis=0) - levels
-        on_bead = np.abs(straightened.from_centre) < _WITHIN_TOES
-        height = -np.percentile(loss[on_bead][:, ::4], 15) if on_bead.any() else 0
-        in_view = in_view & on_bead[:, None]
+        thin = in_view & _thin_in_bead(straightened, levels)
     else:
-        loss, height = _surroundings(levels) - levels, 0
-    thin = in_view & (
-        loss > np.maximum(_PLAINLY_GRAINS * straightened.noise, _PLAINLY_SHARE * height)
-    )
+        thin = in_view & (_surroundings(levels) - levels > _PLAINLY_GRAINS * straightened.noise)
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(thin)
     return np.take(stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS, labels.astype(np.intp)) & (
         labels > 0
     )
+
+
+def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
+    """Below the parent metal, or in a groove that cuts most of the way down to it."""
+    place, noise = straightened.from_centre, straightened.noise
+    on_bead = np.abs(place) < _WITHIN_TOES
+    # Against the thinner side, so that a step in the wall is not a loss.
+    excess = levels - straightened.parent_sides.min(axis=0)
+    height = np.percentile(excess[on_bead][:, ::4], 85) if on_bead.any() else 0
+    # Near a toe, uneven exposure can make the parent metal look thicker than it is.
+    caution = np.where(np.abs(place) > 0.5, 2.5, 1)[:, None]
+    is_below = -excess > caution * np.maximum(_PLAINLY_GRAINS * noise, _PLAINLY_SHARE * height)
+    bridge = np.ones((int(on_bead.sum() / 2) | 1, 1), np.uint8)
+    filled = cv2.morphologyEx(excess, cv2.MORPH_CLOSE, bridge)
+    groove = np.maximum(_GROOVE_SHARE * np.maximum(filled, height), 3 * _PLAINLY_GRAINS * noise)
+    has_parent = straightened.inside[place < -1.1].any(axis=0) & straightened.inside[
+        place > 1.1
+    ].any(axis=0)
+    return (is_below | (filled - excess > groove)) & on_bead[:, None] & has_parent
 
 
 def _surroundings(levels: np.ndarray) -> np.ndarray:

@@ -21,7 +21,10 @@ def thumbnail(data: np.ndarray) -> np.ndarray:
     )
     # Sixteen of a cell's pixels average the grain away well enough, and far sooner than all do.
     if cell > 4:
-        data = cv2.resize(data, (4 * columns, 4 * rows), interpolation=cv2.INTER_NEAREST_EXACT)
+        for axis, count in enumerate((4 * rows, 4 * columns)):
+            data = data.take(
+                ((np.arange(count) + 0.5) * (data.shape[axis] / count)).astype(int), axis
+            )
     how = cv2.INTER_AREA if cell > 1 else cv2.INTER_LINEAR
     return cv2.resize(data.astype(np.float32), (columns, rows), interpolation=how)
 

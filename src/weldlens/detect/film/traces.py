@@ -19,7 +19,7 @@ _MOST_VOTERS = 500
 """Of a region's pixels, so many are enough to name it."""
 _LOWEST_SCORE = 0.3
 _THIN_SCORE = 0.9
-_THIN_NOTE = "The weld is plainly thinner than the parent metal here."
+_THIN_NOTE = "The weld is plainly thinner than the parent metal here, or grooved nearly down to it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +150,8 @@ def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
     left, top, right, bottom = trace.box
     if maps.strip.axis.has_bead and abs(top + bottom - maps.strip.rows) > maps.strip.half_width:
         return "undercut"
+    if right - left > 8 * (bottom - top) and bottom - top < 0.5 * maps.strip.half_width:
+        return "lack-of-penetration"
     return "root-concavity" if right - left > 2 * (bottom - top) else "burn-through"
 
 

@@ -56,7 +56,7 @@ def trace_welds(weld: np.ndarray, outside: np.ndarray, shape: tuple[int, int]) -
         if piece is None or len(welds) == _MOST_WELDS:
             break
         axis = _trace(left, piece, on_part, taken) if left[piece].mean() > _SURE else None
-        if axis is None:
+        if axis is None or (welds and _is_stray(axis, left, taken, welds[0].width_px / cell)):
             left[piece] = 0
             continue
         band = axis.band(*axis.reach(left.shape), _COVERED_WIDTHS * axis.width_px)
@@ -65,6 +65,17 @@ def trace_welds(weld: np.ndarray, outside: np.ndarray, shape: tuple[int, int]) -
         zoom = np.divide(shape[::-1], size)
         welds.append(WeldAxis(axis.points * zoom, axis.width_px * cell, axis.start_px * cell))
     return welds or [_whole_part(on_part, shape)]
+
+
+def _is_stray(axis: WeldAxis, weld: np.ndarray, taken: np.ndarray, first_width: float) -> bool:
+    """A further weld must show over much of its length, and be more than a sliver beside another."""
+    along = np.linspace(axis.start_px, axis.end_px, _POINTS)
+    shows = axis.sample(weld, along, np.zeros(1))[0] > 0.5
+    beside = axis.sample(
+        taken, along, np.array([-1, 1]) * (0.5 * axis.width_px + 0.15 * first_width)
+    )[0]
+    is_sliver = axis.width_px < 0.45 * first_width and beside.any(axis=0).mean() > 0.4
+    return bool(is_sliver or shows.mean() < 0.4)
 
 
 def _largest_piece(weld: np.ndarray) -> np.ndarray | None:
