@@ -28,7 +28,7 @@ from weldlens.learn.film.strips import CLASSES, SimulatedLesson, simulated_patch
 
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000}
-THRESHOLD, PLANAR_ODDS = 0.7, 2.0
+THRESHOLD, PLANAR_ODDS = 0.76, 4.0
 """Chosen on BAM's development films; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
 

@@ -1,6 +1,6 @@
 """What a radiograph shows besides flaws: its welds, its markers and its borders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -27,6 +27,21 @@ class FilmLayout:
     @property
     def has_bead(self) -> bool:
         return self.welds[0].has_bead
+
+    @property
+    def is_transposed(self) -> bool:
+        """Whether it was worked out on the picture's transpose."""
+        return self.welds[0].mirrored
+
+    def transposed(self) -> "FilmLayout":
+        welds = [
+            replace(weld, points=weld.points[:, ::-1], mirrored=not weld.mirrored)
+            for weld in self.welds
+        ]
+        rows, columns = self.shape
+        return replace(
+            self, shape=(columns, rows), welds=welds, hidden=self.hidden.T, outside=self.outside.T
+        )
 
     def at(self, mask: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The value of one of the masks at each place in the picture."""

@@ -132,7 +132,8 @@ def _add_gaps(
         beside = metal[:, [max(start - 3, 0), min(stop + 2, len(lost) - 1)]].mean(
             axis=1, keepdims=True
         )
-        is_lead = (metal[:, start:stop] - beside)[covered[:, start:stop]].mean() >= 0
+        excess = (metal[:, start:stop] - beside)[covered[:, start:stop]]
+        is_lead = excess.max() >= -excess.min()
         flags["under a lead marker" if is_lead else "under ink"][start:stop] = True
     for reason, own in flags.items():
         validity.gaps += [

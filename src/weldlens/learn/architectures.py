@@ -106,7 +106,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     # Whether close pores are one flaw or several is for the labels to say, if they hold any.
     has_pores = "pore" in map(kind_of, labelled)
     reading = shipped.reading.model_copy(
-        update={"refines": are_outlined, "groups_pores": not has_pores}
+        update={"refines": are_outlined, "groups_pores": not has_pores, "planar_odds": 1.0}
     )
     card = {
         "format_version": 2,
@@ -116,7 +116,6 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         "outlining": shipped.card.outlining
         if are_outlined
         else shipped.card.outlining.model_copy(update={"share_of_peak": 0.62}),
-        "threshold": shipped.threshold,
         "pixel_size_mm": None,
     }
     return Design(

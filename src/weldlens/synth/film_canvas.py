@@ -173,6 +173,11 @@ class FilmCanvas:
             )
         else:
             fitting = (np.abs(self._inwards - inwards) < 0.15) & self._bead
+            # The metal under a patch is interpolated from both of its ends, so both must show.
+            rim = (max(patch.signal.shape) // 2 + 24) // self._cell_px + 1
+            inner = np.zeros_like(fitting)
+            inner[rim:-rim, rim:-rim] = True
+            fitting = fitting & inner if (fitting & inner).any() else fitting
             if not fitting.any():
                 return None
             y, x = (rng.choice(np.argwhere(fitting)) + rng.random(2)) * self._cell_px

@@ -47,6 +47,7 @@ def simulate_radiograph(
         marker_px=0.16 * rows,
         markers_may_hide=False,
         wires=lettering,
+        wire_contrast=(20, 30),
         borders=4 if lettering else 0,
         widest_border=0.03,
         blemished=False,

@@ -14,6 +14,7 @@ from weldlens.detect.film.tracing import trace_welds
 SceneNetwork = Callable[[np.ndarray], np.ndarray]
 """From a stack of inputs to their logits of weld, marker, outside and "more metal is brighter"."""
 _PLAIN_LOGIT = 1.5
+_MARKER_RIM = 0.2
 _WIDEST_BORDER = 0.12
 """As a share of the picture's side."""
 _LARGEST_HIDDEN_FLAW = 0.9
@@ -23,12 +24,13 @@ _LARGEST_HIDDEN_FLAW = 0.9
 def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
     """The same answer comes from the picture's negative, and from its transpose."""
     is_turned = _needs_turning(data)
-    small = _thumbnail_of(data, is_turned)
+    data = data.T if is_turned else data
+    small = thumbnail(data)
     inputs = scene_input(small)
     logits, negative = network(np.stack([inputs, -inputs]))
     weld, hidden, outside = 1 / (1 + np.exp(-((logits[:3] + negative[:3]) / 2).clip(-20, 20)))
     brighter = float(np.average((logits[3] - negative[3]) / 2, weights=weld + 3 * hidden + 0.02))
-    shape = (data.shape[1], data.shape[0]) if is_turned else (data.shape[0], data.shape[1])
+    shape = data.shape[0], data.shape[1]
     sign = 1 if brighter >= 0 else -1
     outside = _without_unexposed(outside > 0.5, sign * inputs[0, ::2, ::2])
     layout = FilmLayout(
@@ -36,12 +38,12 @@ def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
         trace_welds(weld, outside, shape),
         sign=sign,
         sign_is_plain=abs(brighter) > _PLAIN_LOGIT,
-        hidden=hidden > 0.5,
+        hidden=_markers(hidden),
         outside=outside,
     )
     welds = [_while_bead_shows(weld, layout, sign * small) for weld in layout.welds]
     layout = replace(layout, welds=welds, hidden=_without_inclusions(layout))
-    return _transposed(layout) if is_turned else layout
+    return layout.transposed() if is_turned else layout
 
 
 def _needs_turning(data: np.ndarray) -> bool:
@@ -53,9 +55,11 @@ def _needs_turning(data: np.ndarray) -> bool:
     return bool(np.abs(np.diff(some, axis=1)).sum() > np.abs(np.diff(some, axis=0)).sum())
 
 
-def _thumbnail_of(data: np.ndarray, is_turned: bool) -> np.ndarray:
-    small = thumbnail(data)
-    return np.ascontiguousarray(small.T) if is_turned else small
+def _markers(probability: np.ndarray) -> np.ndarray:
+    """Each marker with its doubtful rim, and with its holes, which would pass for pores."""
+    _, labels = cv2.connectedComponents((probability > _MARKER_RIM).view(np.uint8))
+    markers = np.isin(labels, labels[probability > 0.5])
+    return cv2.morphologyEx(markers.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
 
 
 def _without_unexposed(outside: np.ndarray, metal: np.ndarray) -> np.ndarray:
@@ -107,11 +111,3 @@ def _without_inclusions(layout: FilmLayout) -> np.ndarray:
             if np.abs(across).max() < 0.45 * weld.width_px:
                 hidden[labels == label] = False
     return hidden
-
-
-def _transposed(layout: FilmLayout) -> FilmLayout:
-    welds = [replace(weld, points=weld.points[:, ::-1], mirrored=True) for weld in layout.welds]
-    rows, columns = layout.shape
-    return replace(
-        layout, shape=(columns, rows), welds=welds, hidden=layout.hidden.T, outside=layout.outside.T
-    )

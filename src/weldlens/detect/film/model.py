@@ -1,5 +1,7 @@
 """The two networks of a film model as one detector."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from weldlens.core.card import FilmReading
@@ -42,17 +44,29 @@ class FilmModel(Model):
             scan.worked_out[key] = read_layout(scan.data, self._scene_network)
         return scan.worked_out[key]
 
-    def weld_maps(self, scan: Scan) -> list[WeldMaps]:
-        layout = self.layout(scan)
-        strips = [strip_of(scan, weld, self.reading) for weld in layout.welds]
-        return [read_weld(scan, layout, own, self.flaw_network) for own in strips]
-
     def search(self, scan: Scan) -> Findings:
-        layout, all_maps = self.layout(scan), self.weld_maps(scan)
+        layout = self.layout(scan)
+        if not layout.is_transposed:
+            return self._search(scan, layout)
+        # Rounding differs between rows and columns, so a film is always read the same way round.
+        missing = None if scan.missing is None else scan.missing.T
+        turned = replace(
+            scan, data=scan.data.T, rows=scan.columns, columns=scan.rows, missing=missing
+        )
+        findings = self._search(turned, layout.transposed())
+        found = [
+            replace(call, x=call.y, y=call.x, mask=call.mask.T.copy())
+            for call in findings.indications
+        ]
+        return replace(findings, indications=found, layout=layout)
+
+    def _search(self, scan: Scan, layout: FilmLayout) -> Findings:
+        strips = [strip_of(scan, weld, self.reading) for weld in layout.welds]
         found: list[Indication] = []
-        for maps in all_maps:
+        for own in strips:
+            maps = read_weld(scan, layout, own, self.flaw_network)
             found = _without_repeats(found, self._indications(scan, layout, maps), self.threshold)
-        widths = [maps.strip.rows * maps.strip.step for maps in all_maps]
+        widths = [own.rows * own.step for own in strips]
         return Findings(found, layout=layout, inspected_widths_px=widths)
 
     def _indications(self, scan: Scan, layout: FilmLayout, maps: WeldMaps) -> list[Indication]:

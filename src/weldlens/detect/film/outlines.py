@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from weldlens.core.flaw_kinds import kind_of
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.film.joining import nearest_points
@@ -11,29 +10,35 @@ from weldlens.detect.film.strip import Strip
 from weldlens.detect.film.traces import Trace
 
 _SUBPIXEL_BITS = 4
-_EDGE_SHARES = (0.06, 0.3)
-"""The least and the most of a spot's depth at which its edge is drawn."""
+_PICTURE_EDGE = 8
+"""In a strip's pixels: 0.6 mm at 80 µm."""
 _EDGE_GRAINS = 1.75
-"""Within those, the edge is where the spot sinks into the grain, as an inspector would measure it."""
-_SPOTS = {"pore": -1, "metallic-inclusion": 1}
-"""The kinds that are refined, and whether each is more metal or less."""
+"""A spot's edge is where it sinks into the grain, as an inspector would measure it."""
+_FAINTEST_EDGE = 0.35
+"""If that is above this share of its depth, the network outlines it better."""
+_SPOTS = {"pore": (-1, 0.06), "metallic-inclusion": (1, 0.35)}
+"""The kinds that are refined: whether each is more metal or less, and the least share of its depth
+at which its edge is drawn. A bubble thins out to its rim, and a chip of tungsten does not."""
 
 
 def indication_of(
     trace: Trace, strip: Strip, scan: Scan, sign: int, *, classes: tuple[str, ...], refine: bool
 ) -> Indication | None:
-    """None if no pixel of it is in the picture."""
+    """None if it is outside the picture, or is only the line along its very edge."""
     ends = np.cumsum([len(piece) for piece in trace.pieces])[:-1]
     points = strip.to_picture(trace.points) - 0.5
     pieces = np.split(points, ends)
-    spot_sign = _SPOTS.get(kind_of(trace.name) or "")
-    is_spot = refine and spot_sign is not None
-    rim = int(0.6 * np.ptp(points, axis=0).max() + 3 * strip.step + 2) if is_spot else 0
+    spot = _SPOTS.get(trace.kind or "") if refine else None
+    rim = int(0.6 * np.ptp(points, axis=0).max() + 3 * strip.step + 2) if spot else 0
     left, top = np.maximum(np.floor(points.min(axis=0)).astype(int) - rim, 0).tolist()
     right, bottom = np.minimum(
         np.ceil(points.max(axis=0)).astype(int) + rim + 1, scan.shape[::-1]
     ).tolist()
-    if left >= right or top >= bottom:
+    edge = _PICTURE_EDGE * strip.step
+    is_on_edge = (points.max(axis=0) < edge) | (
+        points.min(axis=0) > np.subtract(scan.shape[::-1], edge)
+    )
+    if left >= right or top >= bottom or is_on_edge.any():
         return None
 
     def fixed(places: np.ndarray) -> np.ndarray:
@@ -46,8 +51,10 @@ def indication_of(
     cv2.polylines(
         mask, [fixed(thread) for thread in _threads(pieces)], False, 1, shift=_SUBPIXEL_BITS
     )
-    if is_spot and spot_sign:
-        mask = _refined(mask, scan.data[top:bottom, left:right], sign * spot_sign)
+    if spot:
+        mask = _refined(
+            mask, scan.data[top:bottom, left:right], sign * spot[0], least_share=spot[1]
+        )
     x, y, columns, rows = cv2.boundingRect(mask)
     if not columns:
         return None
@@ -80,7 +87,7 @@ def _threads(pieces: list[np.ndarray]) -> list[np.ndarray]:
     return threads
 
 
-def _refined(mask: np.ndarray, pixels: np.ndarray, sign: int) -> np.ndarray:
+def _refined(mask: np.ndarray, pixels: np.ndarray, sign: int, *, least_share: float) -> np.ndarray:
     """The spot's own edge against the metal round it, where it is clear enough to have one."""
     radius = np.sqrt(np.count_nonzero(mask) / np.pi)
     distance = cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)
@@ -99,9 +106,9 @@ def _refined(mask: np.ndarray, pixels: np.ndarray, sign: int) -> np.ndarray:
     depth = values - values[around][0] - terms @ fit
     inside = np.sort(depth[mask > 0])
     peak = float(inside[9 * len(inside) // 10])
-    edge = max(_EDGE_GRAINS * float(depth[around].std()), _EDGE_SHARES[0] * peak)
-    if edge > _EDGE_SHARES[1] * peak:
-        return mask  # It is so faint that the network outlines it better.
+    edge = max(_EDGE_GRAINS * float(depth[around].std()), least_share * peak)
+    if edge > _FAINTEST_EDGE * peak:
+        return mask
     # The opening cuts off the grains that happen to touch its rim.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(0.7 * radius) | 1,) * 2)
     _, labels = cv2.connectedComponents(

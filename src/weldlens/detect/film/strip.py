@@ -113,7 +113,7 @@ def _reach(places: np.ndarray, side: int, binning: int) -> tuple[int, int]:
 
 def _binned(values: np.ndarray, binning: int) -> np.ndarray:
     """The mean of each square, unrounded, so that a film's bit depth makes no difference."""
-    values = values.astype(np.float32)
+    values = np.ascontiguousarray(values, np.float32)
     if binning == 1:
         return values
     size = values.shape[1] // binning, len(values) // binning

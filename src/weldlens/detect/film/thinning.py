@@ -12,6 +12,8 @@ _GROOVE_SHARE = 0.55
 """A valley between two runs of a sound cap is shallower than this share of the bead."""
 _WITHIN_TOES = 0.8
 """In half-widths of the bead, since the toes are not known more closely than this."""
+_LINE_GRAINS, _LINE_CELLS = 5.0, 15
+"""The least depth and length of a line in the margin: about 5 mm at 80 µm."""
 _CLEARANCE_CELLS = 6
 _SMALLEST_CELLS = 20
 """About 2 mm² at 80 µm."""
@@ -26,7 +28,7 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     in_view = cv2.erode(in_view.view(np.uint8), reach) > 0
     in_view[:, :clearance] = in_view[:, -clearance:] = False
     if straightened.strip.axis.has_bead:
-        thin = in_view & _thin_in_bead(straightened, levels)
+        thin = in_view & (_thin_in_bead(straightened, levels) | _lines_in_margin(straightened))
     else:
         thin = in_view & (_surroundings(levels) - levels > _PLAINLY_GRAINS * straightened.noise)
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
@@ -53,6 +55,16 @@ def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
         place > 1.1
     ].any(axis=0)
     return (is_below | (filled - excess > groove)) & on_bead[:, None] & has_parent
+
+
+def _lines_in_margin(straightened: Straightened) -> np.ndarray:
+    """Narrow, deep and long, beside the bead. The network takes the boldest of these for ink."""
+    depth = cv2.morphologyEx(straightened.levels, cv2.MORPH_BLACKHAT, np.ones((5, 1), np.uint8))
+    is_deep = (depth > _LINE_GRAINS * straightened.noise) & (
+        np.abs(straightened.from_centre) > 1.15
+    )[:, None]
+    lines = cv2.dilate(is_deep.view(np.uint8), np.ones((2, 1), np.uint8))
+    return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
 
 def _surroundings(levels: np.ndarray) -> np.ndarray:

@@ -22,11 +22,10 @@ def thumbnail(data: np.ndarray) -> np.ndarray:
     # Sixteen of a cell's pixels average the grain away well enough, and far sooner than all do.
     if cell > 4:
         for axis, count in enumerate((4 * rows, 4 * columns)):
-            data = data.take(
-                ((np.arange(count) + 0.5) * (data.shape[axis] / count)).astype(int), axis
-            )
+            places = ((np.arange(count) + 0.5) * (data.shape[axis] / count)).astype(int)
+            data = data[:, places] if axis else data[places]
     how = cv2.INTER_AREA if cell > 1 else cv2.INTER_LINEAR
-    return cv2.resize(data.astype(np.float32), (columns, rows), interpolation=how)
+    return cv2.resize(np.ascontiguousarray(data, np.float32), (columns, rows), interpolation=how)
 
 
 def scene_input(small: np.ndarray) -> np.ndarray:

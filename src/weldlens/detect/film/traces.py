@@ -19,7 +19,7 @@ _MOST_VOTERS = 500
 """Of a region's pixels, so many are enough to name it."""
 _LOWEST_SCORE = 0.3
 _THIN_SCORE = 0.9
-_THIN_NOTE = "The weld is plainly thinner than the parent metal here, or grooved nearly down to it."
+_THIN_NOTE = "The metal is plainly thinner here than round about."
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +148,9 @@ def _thin_parts(maps: WeldMaps, classes: tuple[str, ...], threshold: float) -> l
 def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
     """By its place and shape, since the network has no opinion of what it did not see."""
     left, top, right, bottom = trace.box
-    if maps.strip.axis.has_bead and abs(top + bottom - maps.strip.rows) > maps.strip.half_width:
-        return "undercut"
+    from_centre = abs(top + bottom - maps.strip.rows) / 2 / maps.strip.half_width
+    if maps.strip.axis.has_bead and from_centre > 0.5:
+        return "crack" if from_centre > 1.1 else "undercut"
     if right - left > 8 * (bottom - top) and bottom - top < 0.5 * maps.strip.half_width:
         return "lack-of-penetration"
     return "root-concavity" if right - left > 2 * (bottom - top) else "burn-through"

@@ -101,8 +101,7 @@ def _without_film_edges(flaw: np.ndarray, strip: Strip) -> np.ndarray:
         is_marked = near > 50
         # A flaw that runs out of the picture reaches further in than the edge's line does.
         goes_on = is_marked[:, :1] if end > strip.axis.start_px else is_marked[:, -1:]
-        if (is_marked & ~goes_on).any(axis=1).sum() > 2 * _EDGE_CELLS:
-            near *= goes_on
+        near *= goes_on
     return flaw
 
 
@@ -115,6 +114,13 @@ def _in_view(scan: Scan, layout: FilmLayout, strip: Strip) -> np.ndarray:
     in_view = ~layout.at(layout.hidden, x, y) & ~(
         layout.at(layout.outside, x, y) & is_off_bead[:, None]
     )
+    # The mask of a marker is coarse, so off the bead its fringe is left out too.
+    fringe = (
+        cv2.dilate(np.ascontiguousarray(layout.hidden).view(np.uint8), np.ones((3, 3), np.uint8))
+        > 0
+    )
+    is_beyond_toe = (from_centre > strip.half_width) | (not strip.axis.has_bead)
+    in_view &= ~(layout.at(fringe, x, y) & is_beyond_toe[:, None])
     last_px = strip.axis.reach(scan.shape)[1]
     in_view[:, math.ceil((last_px - strip.first_px) / strip.step / CELL) :] = False
     if scan.missing is not None:

@@ -34,6 +34,8 @@ class Setup:
     marker_px: float = 100.0
     markers_may_hide: bool = True
     wires: bool = False
+    wire_contrast: tuple[float, float] = (3, 30)
+    """The range of that of the thickest wire, in grains."""
     borders: int = 0
     widest_border: float = 0.08
     blemished: bool = True
@@ -77,7 +79,7 @@ def shoot(rng: Random, setup: Setup, kinds: Sequence[str]) -> Shot:
             1 - blurred(weld.astype(np.float32), 2)
         )
     if setup.wires:
-        wire_contrast = log_uniform(rng, 3, 30)
+        wire_contrast = log_uniform(rng, *setup.wire_contrast)
         course = part.courses[0]
         markers.add_wires(
             rng,
