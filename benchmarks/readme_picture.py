@@ -13,13 +13,13 @@ import weldlens
 from weldlens.formats.writers import write_diconde
 from weldlens.synth.radiograph import simulate_radiograph
 
-SEED = 11
+SEED = 1
 FLAWS = ["crack", "lack-of-fusion", "slag", "cluster", "pore"]
 
 with tempfile.TemporaryDirectory() as name:
     film = Path(name, "simulated.dcm")
     rng = np.random.default_rng(SEED)
-    write_diconde(simulate_radiograph(rng, FLAWS, shape=(900, 3000), contrast=(5, 8))[0], film)
+    write_diconde(simulate_radiograph(rng, FLAWS, shape=(900, 3000), contrast=(9, 12))[0], film)
     (scan,) = weldlens.inspect(film, out=name)["scans"]
     picture = Image.open(Path(name, scan["overlay"]))
     picture.save(Path(__file__).parents[1] / "docs/film.jpg", quality=85)

@@ -54,7 +54,7 @@ def test_a_bright_root_bead_is_not_a_marker_and_a_letter_on_the_weld_is():
         np.zeros(X.shape, np.uint8), "AB", (420, 190), cv2.FONT_HERSHEY_SIMPLEX, 3.5, 110, 12
     )
     gaps = inspected(as_film(BEAD + letter))["uninspected"]
-    assert gaps and {gap["reason"] for gap in gaps} == {"under a lead marker"}
+    assert gaps and {gap["reason"] for gap in gaps} == {"under a marker or ink"}
     assert all(31 < gap["from_mm"] < gap["to_mm"] < 48 for gap in gaps)
 
 

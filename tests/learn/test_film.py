@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+import torch
 from films import as_film, bead, grid
 from helpers import save_picture
 
@@ -61,8 +64,6 @@ def test_the_film_model_is_the_default_for_radiographs_alone():
 
 @pytest.mark.parametrize("name", ["scene", "flaws"])
 def test_pretraining_lowers_the_loss(tmp_path, name):
-    import torch
-
     torch.manual_seed(0)
     network, lesson = (
         (SceneNetwork(), SceneLesson(0, 3))
@@ -70,12 +71,12 @@ def test_pretraining_lowers_the_loss(tmp_path, name):
         else (FlawNetwork(len(CLASSES)), SimulatedLesson(0))
     )
 
-    def loss():
-        with torch.no_grad():
-            return next(lesson.losses(network.train(), 999)).item()
+    def one_batch_for_ever(network, first_step):
+        while True:
+            yield next(lesson.losses(network, 0))
 
-    before = loss()
-    pretrain(
-        network, lesson, steps=12, checkpoint=tmp_path / "c.safetensors", progress=lambda *_: None
+    repeated = SimpleNamespace(losses=one_batch_for_ever)
+    losses = pretrain(
+        network, repeated, steps=10, checkpoint=tmp_path / "c.safetensors", progress=lambda *_: None
     )
-    assert loss() < before
+    assert losses[7] < 0.9 * losses[0]

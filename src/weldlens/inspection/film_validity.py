@@ -127,14 +127,7 @@ def _add_gaps(
         if (start == 0 or stop == len(lost)) and stop - start <= _BORDER_SHARE * len(lost):
             flags["under-exposed"][start:stop] = flags["over-exposed"][start:stop] = False
     covered = layout.at(layout.hidden, stretches.x, stretches.y) & ~lost
-    flags |= {"under a lead marker": np.zeros_like(lost), "under ink": np.zeros_like(lost)}
-    for start, stop in runs(covered.any(axis=0)):
-        beside = metal[:, [max(start - 3, 0), min(stop + 2, len(lost) - 1)]].mean(
-            axis=1, keepdims=True
-        )
-        excess = (metal[:, start:stop] - beside)[covered[:, start:stop]]
-        is_lead = excess.max() >= -excess.min()
-        flags["under a lead marker" if is_lead else "under ink"][start:stop] = True
+    flags["under a marker or ink"] = covered.any(axis=0)
     for reason, own in flags.items():
         validity.gaps += [
             _gap(scan, stretches.weld, stretches.edges[start], stretches.edges[stop], reason)
