@@ -72,7 +72,7 @@ def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:
 def caveats(card: ModelCard, teacher: Model | None = None) -> list[str]:
     if card.validation is None:
         return [
-            f"No group with a flaw could be held out: the model is unvalidated, at threshold {card.threshold:g}."
+            "No group with a flaw could be held out: the model is unvalidated, at threshold 0.5."
         ]
     notes = []
     if card.never_validated and card.classes != ["flaw"]:

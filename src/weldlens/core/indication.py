@@ -24,6 +24,11 @@ def box_gap(a: Box, b: Box) -> float:
     return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
 
 
+def box_corners(box: Box) -> np.ndarray:
+    x0, y0, x1, y1 = box
+    return np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]], float)
+
+
 @dataclass(frozen=True)
 class Indication:
     """A region of one scan. `inspection.measure` fills in the sizes that the scan can give."""

@@ -86,8 +86,7 @@ class WeldAxis:
         """The nearest pixel of `data` to each place of that grid, and whether it is in the picture."""
         x, y = (np.floor(part).astype(np.intp) for part in self.grid(along, across))
         rows, columns = data.shape
-        inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-        return data[y.clip(0, rows - 1), x.clip(0, columns - 1)], inside
+        return data[y.clip(0, rows - 1), x.clip(0, columns - 1)], is_in_picture(x, y, data.shape)
 
     def band(self, first_px: float, last_px: float, half_width_px: float) -> np.ndarray:
         """The polygon round a stretch of the weld."""
@@ -105,7 +104,7 @@ class WeldAxis:
         ends = []
         for end, way in ((self.start_px, -1), (self.end_px, 1)):
             x, y = self.grid(end + way * beyond, np.array([-0.55, 0, 0.55]) * self.width_px)
-            inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
+            inside = is_in_picture(x, y, shape)
             has_left = not inside[1, 0]
             ends.append(end + way * float(beyond[inside.any(axis=0) & has_left].max(initial=0)))
         return ends[0], ends[1]
@@ -114,6 +113,10 @@ class WeldAxis:
         """The length of one pixel's travel along the weld, for pixels of this width and height."""
         steps = np.diff(self.points, axis=0)
         return float(np.hypot(*(steps * pixel_mm).T).sum() / np.hypot(*steps.T).sum())
+
+
+def is_in_picture(x: np.ndarray, y: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
 
 
 def _as_pairs(places: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.indication import Indication
+from weldlens.core.indication import Indication, box_corners
 from weldlens.core.scan import Scan
 from weldlens.detect.classifier import TileClassifier, Window
 from weldlens.detect.film.model import FilmModel
@@ -148,12 +148,11 @@ def _segment_case(model: Segmenter, tile: Callable[..., np.ndarray], found: Indi
 def _film_case(model: FilmModel, scan: Scan, found: Indication) -> Case:
     """The picture is the film round the call. The network reads it laid straight, as it did."""
     layout, (x0, y0, x1, y1) = model.layout(scan), found.box
-    corners = np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]], float)
+    corners = box_corners(found.box)
     whole = strip_of(scan, layout.weld_at(corners), model.reading)
-    first, last = (
-        np.percentile(whole.from_picture(corners)[:, 0], [0, 100]) + np.array([-2, 2]) * _CONTEXT_PX
-    )
-    first = max(int(first) // ALIGNMENT * ALIGNMENT, 0)
+    along = whole.from_picture(corners)[:, 0]
+    first = max(int(along.min() - 2 * _CONTEXT_PX) // ALIGNMENT * ALIGNMENT, 0)
+    last = along.max() + 2 * _CONTEXT_PX
     strip = whole.part(first, max(math.ceil((last - first) / ALIGNMENT), 1) * ALIGNMENT)
     original = Straightened.of(scan.data, strip, layout.sign)
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
-from weldlens.core.indication import Box, Gap
+from weldlens.core.indication import Box, Gap, box_corners
 from weldlens.core.masks import runs
 from weldlens.core.scan import Scan
 from weldlens.core.weld_axis import WeldAxis
@@ -61,7 +61,6 @@ def check_film(
     """Add to `validity`, and return the usable share of the welds' length and that length in mm."""
     welds = [_Stretches.of(scan, weld) for weld in layout.welds]
     noise = scan_noise(scan)
-    sample = scan.data[:: scan.shape[0] // 200 + 1, :: scan.shape[1] // 200 + 1]
     validity.gaps[:] = [_placed(scan, layout, gap) for gap in validity.gaps]
     given = [gap.box for gap in validity.gaps]
     total_px = usable_px = toes_px = usable_mm = 0.0
@@ -69,16 +68,14 @@ def check_film(
         lost, toe_hidden = _add_gaps(scan, layout, stretches, given, noise, validity)
         length = stretches.weld.length_px
         usable = length * float(np.mean(~lost & ~toe_hidden))
-        total_px, usable_px, toes_px = (
-            total_px + length,
-            usable_px + usable,
-            toes_px + length * float(np.mean(toe_hidden & ~lost)),
-        )
+        total_px += length
+        usable_px += usable
+        toes_px += length * float(np.mean(toe_hidden & ~lost))
         usable_mm += usable * (stretches.weld.mm_per_px(scan.pixel_mm) if scan.pixel_mm else 0)
     validity.partly_hidden = toes_px / total_px
 
     contrast = _contrast(scan, layout) / noise
-    snr = max(_exposure(scan, layout, welds[0], sample) / noise, contrast)
+    snr = max(_exposure(scan, layout, welds[0]) / noise, contrast)
     wires = len(find_wires(scan, layout))
     is_sharp = _is_sharp(scan, layout)
     if not layout.has_bead and contrast < 1:
@@ -153,8 +150,7 @@ def _gap(scan: Scan, weld: WeldAxis, first_px: float, last_px: float, reason: st
 
 def _placed(scan: Scan, layout: FilmLayout, gap: Gap) -> Gap:
     """A gap that the file gave as a box, with its place along the nearest weld."""
-    x0, y0, x1, y1 = gap.box
-    corners = np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]], float)
+    corners = box_corners(gap.box)
     weld = layout.weld_at(corners)
     along = weld.locate(corners)[0].clip(0, weld.end_px)
     return replace(gap, along_mm=_along_mm(scan, weld, along.min(), along.max()))
@@ -177,8 +173,9 @@ def _contrast(scan: Scan, layout: FilmLayout) -> float:
     return float(np.ptp(np.percentile(on_part, [1, 99])))
 
 
-def _exposure(scan: Scan, layout: FilmLayout, stretches: _Stretches, sample: np.ndarray) -> float:
+def _exposure(scan: Scan, layout: FilmLayout, stretches: _Stretches) -> float:
     """How far the weld's level is from that of a part which no radiation reached."""
+    sample = scan.data[:: scan.shape[0] // 200 + 1, :: scan.shape[1] // 200 + 1]
     lowest, highest = scan.value_range or _likely_range(
         np.r_[sample.ravel(), stretches.values.ravel()], scan.data.dtype
     )

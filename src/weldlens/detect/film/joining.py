@@ -45,8 +45,8 @@ def _groups(count: int, pairs: list[tuple[int, int]]) -> list[list[int]]:
     return [np.flatnonzero(group_of == group).tolist() for group in np.unique(group_of)]
 
 
-def _gaps(box: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """The clear distance along and across the weld from one box to each of `boxes`."""
+def box_gaps(box: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The clear distance in x and in y from one box to each of `boxes`."""
     return np.maximum(np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]), 0)
 
 
@@ -62,7 +62,7 @@ def joined_lines(traces: list[Trace], classes: tuple[str, ...], threshold: float
     pairs = [
         (one, other)
         for one in range(len(lines))
-        for other in np.flatnonzero(_gaps(boxes[one], boxes).max(axis=1) < _LONGEST_GAP).tolist()
+        for other in np.flatnonzero(box_gaps(boxes[one], boxes).max(axis=1) < _LONGEST_GAP).tolist()
         if other > one and _continues(lines[one], lines[other])
     ]
     groups = _groups(len(lines), pairs)
@@ -112,7 +112,7 @@ def clustered_pores(traces: list[Trace], threshold: float) -> list[Trace]:
     pairs = []
     for one, diameter in enumerate(diameters):
         larger, smaller = np.maximum(diameters, diameter), np.minimum(diameters, diameter)
-        is_near = np.hypot(*_gaps(boxes[one], boxes).T) < _CLUSTER_GAP_DIAMETERS * larger
+        is_near = np.hypot(*box_gaps(boxes[one], boxes).T) < _CLUSTER_GAP_DIAMETERS * larger
         pairs += [
             (one, other)
             for other in np.flatnonzero(is_near & (larger < 3 * smaller)).tolist()

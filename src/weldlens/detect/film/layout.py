@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
-from weldlens.core.weld_axis import WeldAxis
+from weldlens.core.weld_axis import WeldAxis, is_in_picture
 from weldlens.detect.film.thumbnail import scene_input, thumbnail
 from weldlens.detect.film.tracing import trace_welds
 
@@ -80,7 +80,7 @@ def _while_bead_shows(weld: WeldAxis, layout: FilmLayout, metal: np.ndarray) -> 
     def heights(along: np.ndarray) -> np.ndarray:
         x, y = weld.grid(along, np.array([-0.75, -0.2, 0.2, 0.75]) * weld.width_px)
         levels = layout.at(metal, x, y)
-        inside = (x[1] >= 0) & (x[1] < layout.shape[1]) & (y[1] >= 0) & (y[1] < layout.shape[0])
+        inside = is_in_picture(x[1], y[1], layout.shape)
         return (levels[1:3].mean(axis=0) - levels[[0, 3]].mean(axis=0)) * inside
 
     usual = float(np.median(heights(weld.distances)))
@@ -90,9 +90,11 @@ def _while_bead_shows(weld: WeldAxis, layout: FilmLayout, metal: np.ndarray) -> 
         beyond = heights(end + way * step * np.arange(1, metal.shape[1]))
         shows = (beyond > 0.6 * usual) & (beyond < 1.6 * usual)
         count = int(np.append(shows, False).argmin())
-        ends.append(end + way * step * count * (count > 4))
+        ends.append(end + way * step * count if count > 4 else end)
     along = np.linspace(max(ends[0], 0), ends[1], len(weld.points))
-    return replace(weld, points=weld.to_picture(along, 0 * along), start_px=float(along[0]))
+    return replace(
+        weld, points=weld.to_picture(along, np.zeros_like(along)), start_px=float(along[0])
+    )
 
 
 def _without_inclusions(layout: FilmLayout) -> np.ndarray:

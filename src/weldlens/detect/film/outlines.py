@@ -5,7 +5,7 @@ import numpy as np
 
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
-from weldlens.detect.film.joining import nearest_points
+from weldlens.detect.film.joining import box_gaps, nearest_points
 from weldlens.detect.film.strip import Strip
 from weldlens.detect.film.traces import Trace
 
@@ -77,8 +77,7 @@ def _threads(pieces: list[np.ndarray]) -> list[np.ndarray]:
     distances, nearest = np.full(len(pieces), np.inf), np.zeros(len(pieces), int)
     is_loose, last, threads = np.arange(len(pieces)) > 0, 0, []
     while is_loose.any():
-        apart = np.maximum(boxes[:, :2] - boxes[last, 2:], boxes[last, :2] - boxes[:, 2:]).clip(0)
-        gaps = np.hypot(*apart.T)
+        gaps = np.hypot(*box_gaps(boxes[last], boxes).T)
         nearest[gaps < distances] = last
         distances = np.minimum(distances, gaps)
         last = int(np.where(is_loose, distances, np.inf).argmin())

@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from weldlens.core.weld_axis import WeldAxis
+from weldlens.core.weld_axis import WeldAxis, is_in_picture
 
 SIDE_MULTIPLE = 32
 """The network halves a strip five times."""
@@ -100,7 +100,7 @@ class Strip:
 
     def in_picture(self, shape: tuple[int, ...], cell: int) -> np.ndarray:
         x, y = self.grid(cell)
-        return (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
+        return is_in_picture(x, y, shape)
 
 
 def _reach(places: np.ndarray, side: int, binning: int) -> tuple[int, int]:

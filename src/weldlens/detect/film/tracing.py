@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weldlens.core.weld_axis import WeldAxis
+from weldlens.core.weld_axis import WeldAxis, is_in_picture
 
 _MOST_WELDS = 8
 _SURE = 0.7
@@ -147,7 +147,7 @@ def _trace(
 def _lookup(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The mask at each point, and false beyond its edges."""
     columns, rows = np.floor(points).astype(int).T
-    inside = (columns >= 0) & (columns < mask.shape[1]) & (rows >= 0) & (rows < mask.shape[0])
+    inside = is_in_picture(columns, rows, mask.shape)
     return inside & mask[rows * inside, columns * inside]
 
 
