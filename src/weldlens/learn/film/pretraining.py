@@ -1,6 +1,6 @@
 """Teaching both networks from simulation alone, which is how the shipped model is made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,27 +9,30 @@ from torch import nn
 
 from weldlens.core.progress import Progress
 from weldlens.learn.checkpoint import Checkpoint
-from weldlens.learn.loop import Budget, Lesson, fit
+from weldlens.learn.film.replay import Replay
+from weldlens.learn.loop import Budget, fit
 from weldlens.learn.recipes import Recipe
 
 _SETTLING_SHARE = 0.85
 """From here on, batch normalisation uses its running statistics, as it will in inference."""
 
 
-@dataclass
-class _Settling:
-    """A lesson whose last steps are taken with the network in evaluation mode."""
+Loss = Callable[[nn.Module, Sequence[torch.Tensor]], torch.Tensor]
 
-    lesson: Lesson
+
+@dataclass
+class _SimulatedLesson:
+    """Its last steps are taken with the network in evaluation mode."""
+
+    replay: Replay
+    loss: Loss
     steps: int
     steps_per_epoch: int = 1
 
     def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
-        losses, step = self.lesson.losses(network, first_step), first_step
-        while True:
-            network.train(step < _SETTLING_SHARE * self.steps)
-            yield next(losses)
-            step += 1
+        batches = self.replay.batches(first_step, next(network.parameters()).device)
+        for step, batch in enumerate(batches, start=first_step):
+            yield self.loss(network.train(step < _SETTLING_SHARE * self.steps), batch)
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         return {}
@@ -37,7 +40,8 @@ class _Settling:
 
 def pretrain(
     network: nn.Module,
-    lesson: Lesson,
+    replay: Replay,
+    loss: Loss,
     *,
     steps: int,
     checkpoint: Path,
@@ -51,7 +55,7 @@ def pretrain(
     state = Checkpoint(checkpoint, f"{steps} steps")
     return fit(
         network,
-        _Settling(lesson, steps),
+        _SimulatedLesson(replay, loss, steps),
         recipe,
         Budget(steps=steps),
         checkpoint=state,

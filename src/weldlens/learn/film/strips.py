@@ -1,7 +1,7 @@
 """Teaching the flaw network, on simulated welds laid straight."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -22,11 +22,7 @@ CLASSES = [kind for kind in ISO_6520 if kind != "cluster"]
 _CLASS_OF = {kind: CLASSES.index("pore" if kind == "cluster" else kind) for kind in ISO_6520}
 CROSS_ENTROPY = 12.0
 """Its weight beside the Dice loss."""
-_SHEET_ROWS = 448
-_SHEETS = 3
-_POOL = 1500
-_FRESH_SHARE = 0.4
-"""Simulating a strip takes half as long as learning from it, so each is shown about twice."""
+_SHEET_ROWS = 512
 
 
 def simulated_patch(rng: Random, class_of: dict[str, int] = _CLASS_OF) -> Patch:
@@ -50,7 +46,7 @@ def simulated_patch(rng: Random, class_of: dict[str, int] = _CLASS_OF) -> Patch:
 
 def _setup(rng: Random, width: float, margin: float) -> Setup:
     layout = str(
-        rng.choice(["plate", "girth", "ellipse", "small-pipe"], p=[0.79, 0.16, 0.035, 0.015])
+        rng.choice(["plate", "girth", "ellipse", "small-pipe"], p=[0.76, 0.16, 0.06, 0.02])
     )
     angle = rng.normal(0, 0.03)
     # Some pictures end before the margin does.
@@ -94,26 +90,13 @@ def _inexact_axis(rng: Random, shot: Shot, setup: Setup) -> WeldAxis:
     return WeldAxis(exact.to_picture(exact.distances, drift), width)
 
 
-class SimulatedLesson:
-    steps_per_epoch = 1
+def simulated_sheets(rng: Random, count: int = 4) -> Sheets:
+    """About eight welds, stacked into `count` sheets."""
+    patches: list[Patch] = []
+    while sum(patch.rows for patch in patches) < count * _SHEET_ROWS:
+        patches.append(simulated_patch(rng))
+    return Sheets.of(patches, count, rows=_SHEET_ROWS)
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
 
-    def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
-        rng = np.random.default_rng([self._seed, first_step])
-        pool: list[Patch] = []
-        while True:
-            patches: list[Patch] = []
-            while sum(patch.rows for patch in patches) < _SHEETS * _SHEET_ROWS - 96:
-                if not pool or chance(rng, _FRESH_SHARE):
-                    pool.append(simulated_patch(rng))
-                    patches.append(pool[-1])
-                else:
-                    patches.append(pool[rng.integers(len(pool))].mirrored(rng))
-            del pool[:-_POOL]
-            sheets = Sheets.of(patches, _SHEETS)
-            yield sheets_loss(network, list(map(torch.from_numpy, sheets)), CROSS_ENTROPY)
-
-    def validate(self, network: nn.Module) -> dict[str, float]:
-        return {}
+def flaw_loss(network: nn.Module, sheets: Sequence[torch.Tensor]) -> torch.Tensor:
+    return sheets_loss(network, sheets, CROSS_ENTROPY)
