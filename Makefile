@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint schema
 
 demo: $(VENV)/.base
 	$(BIN)/weldlens demo
@@ -16,6 +16,10 @@ lint: $(VENV)/.dev node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+
+schema: $(VENV)/.base
+	$(BIN)/python -c "import msgspec; from weldlens.core import results, serialising; \
+	print(serialising.to_json(msgspec.json.schema(results.InspectResult), indent=2))" > docs/results.schema.json
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -42,6 +42,13 @@ def measured(command: list, **options) -> dict:
     return {"s": round(seconds, 2), "mb": round(kilobytes / 1024)}
 
 
+def examined(scan, detector=None):
+    """The tests' own way to inspect a scan in memory. It is imported late, since it is heavy."""
+    from helpers import examined
+
+    return examined(scan, detector)
+
+
 def long_film(rows: int, columns: int):
     """A simulated 16-bit film: one stretch with flaws, mirrored to and fro."""
     import numpy as np

@@ -11,13 +11,18 @@ import sys
 
 from common import RUNS, data, headline, report, weldlens
 
+from weldlens.core.serialising import to_plain
 from weldlens.formats.dataset import read_dataset
 from weldlens.qualification.matching import box_iou
 from weldlens.review import forms, review
 from weldlens.review.views import open_shot, weld_view
+from weldlens.workspace.rows import Account
 from weldlens.workspace.store import Workspace
 
-root, account = RUNS / "reviewed", {"id": "stand-in", "name": "The public labels", "level": ""}
+root, account = (
+    RUNS / "reviewed",
+    Account(id="stand-in", name="The public labels", role="inspector", level="", active=True),
+)
 resize = "--outlines" not in sys.argv
 if not (root / "head.txt").exists() or "--again" in sys.argv:
     shutil.rmtree(root, ignore_errors=True)
@@ -27,17 +32,17 @@ if not (root / "head.txt").exists() or "--again" in sys.argv:
     }
     with Workspace(root) as store:
         versions = {
-            weld: weld_view(store, account, weld)["weld"]["version"]
+            weld: weld_view(store, account, weld).weld.version
             for weld in {k["weld"] for k in added.values()}
         }
         for sample in read_dataset(data("pipe") / "train").samples:
             weld, shot = (added[str(sample.path)][key] for key in ("weld", "shot"))
             missed, edits = list(sample.labels), []
-            for mark in open_shot(store, account, shot)["marks"]:
-                overlaps = box_iou([mark["found"]["box"]], [k.box for k in missed])[0]
+            for mark in open_shot(store, account, shot).marks:
+                overlaps = box_iou([mark.found.box], [k.box for k in missed])[0]
                 hit = missed.pop(overlaps.argmax()) if overlaps.max(initial=0) >= 0.5 else None
                 edits.append(
-                    mark["edit"]
+                    to_plain(mark.edit)
                     | (
                         {"state": "confirmed", "name": hit.name, "box": hit.box if resize else None}
                         if hit
@@ -49,7 +54,7 @@ if not (root / "head.txt").exists() or "--again" in sys.argv:
             ]:
                 versions[weld] = review.save_mark(
                     store, account, shot, forms.MarkEdit(**edit, version=versions[weld])
-                )["weld"]["version"]
+                ).weld.version
         for weld, version in versions.items():
             seen = [k["shot"] for k in added.values() if k["weld"] == weld]
             review.sign(

@@ -7,13 +7,12 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from common import MODALITY, data, headline, report
+from common import MODALITY, data, examined, headline, report
 
 import weldlens
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.settings import load_detector
+from weldlens.inspection.examination import load_detector
 from weldlens.synth.radiograph import simulate_radiograph
 from weldlens.synth.virtual import canvas_of
 
@@ -21,7 +20,7 @@ FILMS = 40
 
 
 def called(scans, detector) -> str:
-    flags = [bool(inspect_scan(scan, detector)["indications"]) for scan in scans]
+    flags = [bool(examined(scan, detector)["indications"]) for scan in scans]
     return f"{sum(flags)}/{len(flags)}"
 
 

@@ -8,6 +8,7 @@ from common import data, report
 from scipy import special
 
 import weldlens
+from weldlens.core.serialising import to_plain
 from weldlens.qualification.pod.hitmiss import hit_miss
 from weldlens.qualification.pod.response import signal_response
 
@@ -34,13 +35,13 @@ def worst_error_percent(name, options, expected):
 
 def hit_miss_study(rng, sizes):
     hits = np.log(sizes) + rng.logistic(0, 0.3, len(sizes)) > 0
-    return hit_miss(sizes, hits).summary(), math.exp(0.3 * special.logit(0.9))
+    return to_plain(hit_miss(sizes, hits).summary()), math.exp(0.3 * special.logit(0.9))
 
 
 def response_study(rng, sizes):
     responses = np.log(sizes) + rng.normal(0, 0.5, len(sizes))
     study = signal_response(sizes, responses, 0, floor=-0.8, ceiling=1.8)
-    return study.summary(), math.exp(0.5 * special.ndtri(0.9))
+    return to_plain(study.summary()), math.exp(0.5 * special.ndtri(0.9))
 
 
 def coverage(study, count, keys):

@@ -14,13 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from common import RUNS, report
+from common import RUNS, examined, report
 from PIL import Image, ImageDraw
 
 import weldlens
 from weldlens.formats.scans import read_scans
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.settings import load_detector
+from weldlens.inspection.examination import load_detector
 
 PIXEL_MM = 0.0403
 SECTION_PX = 10 / PIXEL_MM
@@ -117,7 +116,7 @@ def unchanged_by_storage(paths, detector):
     """How many films give the same calls, within 0.2 mm, when they are stored another way."""
 
     def findings(scan):
-        calls = inspect_scan(scan, detector)["indications"]
+        calls = examined(scan, detector)["indications"]
         return sorted((call["class"], *call["along_mm"]) for call in calls)
 
     same = defaultdict(int)

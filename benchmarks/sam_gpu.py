@@ -13,14 +13,15 @@ from dataclasses import replace
 
 from common import MODALITY, RUNS, data, report
 
-from weldlens.api.train import train_on
 from weldlens.core.progress import silent
+from weldlens.core.serialising import to_plain
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.learn import patches, training
 from weldlens.learn.examples import Example
-from weldlens.learn.lesson import outcomes_of
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
+from weldlens.learn.runs import train_on
+from weldlens.learn.validation import outcomes_of, patch_outcomes
 from weldlens.qualification.metrics import figures, tally
 
 task, minutes, *weights = sys.argv[1:]
@@ -38,16 +39,17 @@ def score_then_export(network, card, *rest):
         {"annotated patches": patches.cut(examples)} if task == "paper" else {}
     )
     for title, chosen in sets.items():
-        counts = tally(outcomes_of(network, card, chosen, math.inf), iou=0.5)
+        look = outcomes_of if chosen is examples else patch_outcomes
+        counts = tally(look(network, card, chosen, math.inf), iou=0.5)
         report(
             f"sam-gpu-{task}-{title}",
-            figures(counts, card.threshold) | {"threshold": card.threshold},
+            to_plain(figures(counts, card.threshold)) | {"threshold": card.threshold},
         )
     return export(network, card, *rest)
 
 
 training.publish = score_then_export
-options = Options(
+options = TrainingOptions(
     MODALITY[name],
     arch="sam2-tiny",
     minutes=float(minutes),
@@ -59,7 +61,7 @@ if task == "paper":
         replace(options, recipe="paper"),
         replace(dataset, samples=dataset.samples[::6]),
     )
-result = train_on(dataset, options, RUNS / f"sam-gpu-{task}", silent, overwrite=True)
+result = to_plain(train_on(dataset, options, RUNS / f"sam-gpu-{task}", silent, overwrite=True))
 epochs = json.loads((RUNS / f"sam-gpu-{task}/curves.json").read_text())["validations"]
 report(
     f"sam-gpu-{task}",

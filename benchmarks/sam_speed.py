@@ -7,11 +7,12 @@ import statistics
 import sys
 import time
 
-from common import data, report
+from common import data, examined, report
 
+from weldlens.core.technique import TOFD
 from weldlens.formats.scans import open_acquisition
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.settings import Settings, load_detector
+from weldlens.inspection.examination import load_detector
+from weldlens.inspection.settings import Settings
 
 scans = sorted((data("tofd") / "test/images").iterdir())
 seconds = {}
@@ -20,7 +21,7 @@ for name, model, count in zip(("paper", "sam", "student"), sys.argv[1:], (2, 60,
     for path in scans[:: len(scans) // count][:count]:
         started = time.perf_counter()
         for scan in open_acquisition(path).scans():
-            inspect_scan(Settings("tofd").apply(scan, path), detector)
+            examined(Settings(TOFD).apply(scan, path), detector)
         times.append(time.perf_counter() - started)
     # Of the paper's two scans the quicker, which leaves out its warm-up.
     seconds[name] = min(times) if name == "paper" else statistics.median(times)

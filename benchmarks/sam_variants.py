@@ -13,10 +13,11 @@ from pathlib import Path
 from common import data, report
 
 import weldlens
-from weldlens.api.train import train_on
 from weldlens.core.progress import silent
+from weldlens.core.serialising import to_plain
 from weldlens.formats.dataset import read_dataset
-from weldlens.learn.options import SAM2_ARCHS, SAM_ARCHS, Options
+from weldlens.learn.options import SAM2_ARCHS, SAM_ARCHS, TrainingOptions
+from weldlens.learn.runs import train_on
 
 STEPS = 16
 
@@ -24,10 +25,10 @@ dataset = read_dataset(data("tofd") / "train")
 one_flaw = replace(dataset, samples=[k for k in dataset.samples if k.group == "flaw04"])
 for arch in sys.argv[1:] or SAM2_ARCHS + SAM_ARCHS:
     weights = "random" if arch == "mobile-sam" else None
-    options = Options("tofd", arch=arch, steps=STEPS, batch_size=2, weights=weights)
+    options = TrainingOptions("tofd", arch=arch, steps=STEPS, batch_size=2, weights=weights)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        training = train_on(one_flaw, options, folder, silent)["training"]
+        training = to_plain(train_on(one_flaw, options, folder, silent).training)
         losses = json.loads((folder / "curves.json").read_text())["losses"]
         (scan,) = weldlens.inspect(dataset.samples[0].path, model=folder)["scans"]
         figures = {

@@ -15,11 +15,12 @@ from pathlib import Path
 
 from common import PIPE_CLASSES, data, report
 
-from weldlens.api.classifiers import tile_run
 from weldlens.core.progress import silent
+from weldlens.core.serialising import to_plain
 from weldlens.formats.dataset import read_dataset
 from weldlens.learn.classifier import search
-from weldlens.learn.options import CLASSIFIER_ARCHS, Options
+from weldlens.learn.classifier.tiles import tile_run
+from weldlens.learn.options import CLASSIFIER_ARCHS, TrainingOptions
 
 minutes, device, *seeds = (*sys.argv[1:], "cpu")[: max(2, len(sys.argv) - 1)]
 dataset = read_dataset(data("pipe") / "train")
@@ -34,12 +35,14 @@ def trials(plan, enough=2.0):
     study = plan.study()
     with contextlib.suppress(StopIteration):
         search.run_trials(plan, time.time(), progress=stop_when_reached)
-    return search.trial_rows(plan)
+    return to_plain(search.finished_trials(plan))
 
 
 for seed in map(int, seeds or range(3)):
     with tempfile.TemporaryDirectory() as folder:
-        options = Options("rt", arch="resnet18", classes=PIPE_CLASSES, seed=seed, device=device)
+        options = TrainingOptions(
+            "rt", arch="resnet18", classes=PIPE_CLASSES, seed=seed, device=device
+        )
         run = tile_run(dataset, options, Path(folder, "ours"), silent)
         plan = search.Search(
             run, search.usable(CLASSIFIER_ARCHS, run, None)[0], 60 * float(minutes)

@@ -11,8 +11,10 @@ from collections import Counter, defaultdict
 import numpy as np
 from common import report
 
+from weldlens.core.serialising import to_plain
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.inspection.examination import Examination
+from weldlens.inspection.pipeline import examine
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_sectorial
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
@@ -20,8 +22,12 @@ seed, count = map(int, [*sys.argv[1:], *["1", "300"][len(sys.argv) - 1 :]])
 rng, examination = np.random.default_rng(seed), Examination(BuiltInDetector())
 
 
+def results_of(scans):
+    return [to_plain(scan.result) for scan in examine(scans, examination)]
+
+
 def flaws_in(scans):
-    found = [k for record in examination.records(scans) for k in record["indications"]]
+    found = [k for record in results_of(scans) for k in record["indications"]]
     return [k for k in found if k["class"] != "geometry"]
 
 
@@ -154,9 +160,7 @@ def full_length():
         )
         flaw = PlanarFlaw(-20, 160, 2, offset_mm=-1) if at_root else aimed
         for flaws, tally in (([flaw], kept), ([], sound)):
-            record = examination.records(
-                simulate_sectorial(rng, flaws, setup, [setup.angle_deg])[0]
-            )[0]
+            record = results_of(simulate_sectorial(rng, flaws, setup, [setup.angle_deg])[0])[0]
             long = [k["class"] != "geometry" for k in record["indications"] if k["length_mm"] > 60]
             tally[
                 "root" if at_root else "face",

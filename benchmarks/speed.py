@@ -13,11 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from common import RUNS, data, measured, report
+from common import RUNS, data, examined, measured, report
 
+from weldlens.core.technique import RADIOGRAPHY
 from weldlens.formats.scans import open_acquisition
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.settings import Settings, load_detector
+from weldlens.inspection.examination import load_detector
+from weldlens.inspection.settings import Settings
 from weldlens.synth.radiograph import simulate_radiograph
 
 ROUNDS = 5
@@ -40,7 +41,7 @@ def ours(paths) -> float:
     started = time.perf_counter()
     for path in paths:
         for scan in open_acquisition(path).scans():
-            inspect_scan(Settings("rt").apply(scan, path), detector)
+            examined(Settings(RADIOGRAPHY).apply(scan, path), detector)
     return time.perf_counter() - started
 
 

@@ -17,7 +17,7 @@ import torch
 from common import RUNS
 from safetensors.torch import load_file, save_file
 
-from weldlens.core.card import FilmReading, ModelCard, Outlining
+from weldlens.core.card import FilmReading, ModelCard, Outlining, TrainingRecord
 from weldlens.detect.film.model import NO_THUMBNAIL
 from weldlens.detect.film.shipped import SHIPPED_FOLDER
 from weldlens.learn.devices import choose_device
@@ -28,6 +28,7 @@ from weldlens.learn.film.pretraining import pretrain
 from weldlens.learn.film.replay import Replay
 from weldlens.learn.film.scenes import scene_loss, simulated_scenes
 from weldlens.learn.film.strips import CLASSES, flaw_loss, simulated_patch, simulated_sheets
+from weldlens.learn.loop import count_parameters
 
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000}
@@ -71,14 +72,18 @@ def ship():
     for name in STEPS:
         graph.get_submodule(name).load_state_dict(load_file(WORK / f"{name}.safetensors"))
     fold_normalisation(graph)
-    training = {
-        "learnt_from": "Simulated radiographs alone. No real image is in its weights.",
-        "measured_on": "38 of BAM's round-robin films (GDXray W0003), on which the simulator and the threshold were chosen, and the radioscopy frames of Yang et al. 2021. The figures are in docs/benchmarks.md.",
-        "script": "benchmarks/train_film_model.py",
-        "seed": SEED,
-        "steps": STEPS,
-        "parameters": sum(weights.numel() for weights in graph.parameters()),
-    }
+    training = TrainingRecord(
+        learnt_from="Simulated radiographs alone. No real image is in its weights.",
+        measured_on=(
+            "38 of BAM's round-robin films (GDXray W0003), on which the simulator and the threshold "
+            "were chosen, and the radioscopy frames of Yang et al. 2021. The figures are in "
+            "docs/benchmarks.md."
+        ),
+        script="benchmarks/train_film_model.py",
+        seed=SEED,
+        steps=STEPS,
+        parameters=count_parameters(graph),
+    )
     card = ModelCard(
         format_version=2,
         arch="film",

@@ -18,10 +18,10 @@ from pathlib import Path
 from common import data, report
 
 import weldlens
-from weldlens.api.train import train_on
 from weldlens.core.progress import silent
 from weldlens.formats.dataset import read_dataset
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
+from weldlens.learn.runs import train_on
 
 # One internal, one root and one near-surface flaw each.
 TRIPLES = [("00", "04", "10"), ("01", "06", "14"), ("00", "07", "15"), ("01", "04", "15")]
@@ -35,7 +35,10 @@ def errors(job):
     three = replace(dataset, samples=[k for k in dataset.samples if k.group[-2:] in triple])
     with tempfile.TemporaryDirectory() as folder:
         train_on(
-            three, Options("tofd", steps=STEPS, seed=seed, virtual=share), Path(folder), silent
+            three,
+            TrainingOptions("tofd", steps=STEPS, seed=seed, virtual=share),
+            Path(folder),
+            silent,
         )
         scores = {
             f"{split} at IoU {iou}": weldlens.evaluate(data("tofd") / split, model=folder, iou=iou)

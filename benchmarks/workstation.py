@@ -9,13 +9,17 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from common import RUNS, long_film, report
+from msgspec import structs
 from playwright.sync_api import sync_playwright
 from station import Server
 
 import weldlens
+from weldlens.core.options import InspectionOptions
+from weldlens.core.results import InspectResult
+from weldlens.core.serialising import from_plain
 from weldlens.inspection.examination import Examination
 from weldlens.reporting.report.assembly import write_draft
-from weldlens.workspace.schema import shots, welds
+from weldlens.workspace.rows import Shot, Weld
 from weldlens.workspace.store import Workspace
 
 SCANS = 50_000
@@ -35,17 +39,11 @@ def fill(root, added):
     """Copies of one inspected shot, each as a weld of its own, with the queue's fields varied."""
     rng = random.Random(0)
     with Workspace(root) as store, store.change("benchmark", "fill") as change:
-        weld, shot = (
-            change.get(table, added[key]) for table, key in ((welds, "weld"), (shots, "shot"))
-        )
-        del weld["id"], shot["id"]
+        weld, shot = change.get(Weld, added["weld"]), change.get(Shot, added["shot"])
         for number in range(SCANS):
-            varied = {
-                "job": f"Job {number % 200}",
-                "name": f"W{number}",
-                "severity": rng.uniform(0, 2.5),
-            }
-            change.add(shots, **shot | {"weld": change.add(welds, **weld | varied)})
+            names = {"job": f"Job {number % 200}", "name": f"W{number}"}
+            copy = change.add(structs.replace(weld, id="", severity=rng.uniform(0, 2.5), **names))
+            change.add(structs.replace(shot, id="", weld=copy.id))
 
 
 def shown(page, address, selector):
@@ -122,7 +120,15 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
     figures["report_indications"] = len(result["scans"][0]["indications"])
     figures["report_s"] = [
         round(
-            timed(lambda: write_draft(result, Examination.of(**options), RUNS / "fifty")) / 1000, 2
+            timed(
+                lambda: write_draft(
+                    from_plain(result, InspectResult),
+                    Examination.of(InspectionOptions(**options)),
+                    RUNS / "fifty",
+                )
+            )
+            / 1000,
+            2,
         )
         for _ in range(3)
     ]

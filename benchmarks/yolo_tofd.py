@@ -14,6 +14,7 @@ import numpy as np
 from common import data, report
 
 from weldlens.core.indication import Indication
+from weldlens.core.serialising import to_plain
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group
 from weldlens.qualification.matching import Outcome
@@ -58,4 +59,4 @@ def counts(samples):
 
 
 threshold = best_threshold(counts(validation[::4]))
-report("tofd-yolo", figures(counts(test.samples), threshold) | {"threshold": threshold})
+report("tofd-yolo", to_plain(figures(counts(test.samples), threshold)) | {"threshold": threshold})

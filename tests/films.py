@@ -2,10 +2,9 @@
 
 import cv2
 import numpy as np
+from helpers import examined
 
 from weldlens.core.scan import Scan
-from weldlens.detect.built_in import BuiltInDetector
-from weldlens.inspection.examination import inspect_scan
 
 PIXEL_MM = 0.08
 
@@ -26,7 +25,7 @@ def as_film(metal, *, noise=1.5, pixel_mm=PIXEL_MM, seed=0):
 
 
 def inspected(scan):
-    return inspect_scan(scan, BuiltInDetector())
+    return examined(scan)
 
 
 def calls(scan):

@@ -4,7 +4,11 @@ from PIL import Image
 from pydicom import Dataset
 from pydicom.uid import DigitalXRayImageStorageForPresentation
 
+from weldlens.core.serialising import to_plain
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.scans import read_scans
+from weldlens.inspection.examination import Examination
+from weldlens.inspection.pipeline import examine
 
 
 def ramp(rows=40, columns=60, top=60000):
@@ -34,6 +38,12 @@ def save_dicom(path, pixels, photometric="MONOCHROME2", bits=16, **tags):
         setattr(file, keyword, value)
     file.save_as(path, enforce_file_format=True)
     return path
+
+
+def examined(scan, detector=None):
+    """The plain result of a scan that is already in memory."""
+    (only_scan,) = examine([scan], Examination(detector or BuiltInDetector()))
+    return to_plain(only_scan.result)
 
 
 def flaws_in(scan):

@@ -11,20 +11,22 @@ import numpy as np
 import openpyxl
 import tifffile
 from helpers import save_dicom, save_picture
+from msgspec import structs
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 import weldlens
-from weldlens.core.card import ModelCard, Tiling
-from weldlens.detect.bundle import read_card
+from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.labels.writers import WRITERS
 from weldlens.formats.scans import read_scans
 from weldlens.formats.setup import setup_of
 from weldlens.formats.trials import read_trials
 from weldlens.formats.writers import nde_setup, write_nde
-from weldlens.inspection.acceptance.rules import EXAMPLES
+from weldlens.inspection.acceptance.proposals import with_proposals
+from weldlens.inspection.acceptance.rules import EXAMPLES, load_rules
 from weldlens.inspection.examination import Examination
+from weldlens.inspection.pipeline import examine
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
@@ -177,18 +179,13 @@ def _setup_parsers(folder):
         .replace("²", "2")
         .replace('"rt"', '"tofd"')
     )
-    records = Examination.of().records([replace(pair)])
-    records[0]["indications"] = [
-        records[0]["indications"][0] | {"shape": k, "area_mm2": 1}
-        for k in ("rounded", "elongated") * 2
+    scan = examine([replace(pair)], Examination(BuiltInDetector()))[0].result
+    flaws = [
+        structs.replace(scan.indications[0], shape=shape, area_mm2=1)
+        for shape in ("rounded", "elongated") * 2
     ]
-    yield "rules", folder / "rules.toml", lambda path: Examination.of(rules=path).judge(records)
-    card = ModelCard(
-        arch="compact", modality="rt", classes=["a"], tiling=Tiling(rows=64, columns=64, overlap=32)
-    )
-    (folder / "model.json").write_text(card.model_dump_json())
-    (folder / "model.onnx").write_bytes(b"")
-    yield "model card", folder / "model.json", lambda path: read_card(folder)
+    scans = [structs.replace(scan, indications=flaws)]
+    yield "rules", folder / "rules.toml", lambda path: with_proposals(scans, load_rules(path))
 
 
 def _label_parsers(folder):

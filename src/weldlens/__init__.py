@@ -1,58 +1,32 @@
 """Find flaws in ultrasonic and radiographic weld scans. Each command is a function here."""
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.version import __version__ as __version__
 
-if TYPE_CHECKING:
-    from weldlens.api.add import add
-    from weldlens.api.compare import compare
-    from weldlens.api.demo import demo
-    from weldlens.api.evaluate import evaluate
-    from weldlens.api.explain import explain
-    from weldlens.api.export import export
-    from weldlens.api.implant import implant
-    from weldlens.api.inspect import inspect
-    from weldlens.api.pod import pod
-    from weldlens.api.qualify import qualify
-    from weldlens.api.report import report
-    from weldlens.api.retrain import retrain
-    from weldlens.api.search import search
-    from weldlens.api.simulate import simulate
-    from weldlens.api.train import train
-    from weldlens.api.verify import verify
-    from weldlens.web.serve import serve
-
-__all__ = [
-    "WeldlensError",
-    "add",
-    "compare",
-    "demo",
-    "evaluate",
-    "explain",
-    "export",
-    "implant",
-    "inspect",
-    "pod",
-    "qualify",
-    "report",
-    "retrain",
-    "search",
-    "serve",
-    "simulate",
-    "train",
-    "verify",
-]
+_COMMANDS = {
+    "web": ("serve",),
+    "api": (
+        *("add", "compare", "demo", "evaluate", "explain", "export", "implant", "inspect", "pod"),
+        *("qualify", "report", "retrain", "search", "simulate", "train", "verify"),
+    ),
+}
+"""By the package that holds a module of the same name."""
+__all__ = ["WeldlensError"]
+__all__ += sorted(name for names in _COMMANDS.values() for name in names)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> Callable[..., dict[str, Any]]:
     # Imported on first use, so that `weldlens --help` waits for none of them.
-    if name in __all__:
-        return getattr(
-            import_module(f"weldlens.{'web' if name == 'serve' else 'api'}.{name}"), name
-        )
+    for package, names in _COMMANDS.items():
+        if name in names:
+            from weldlens.api.plain import plain_command
+
+            command = getattr(import_module(f"weldlens.{package}.{name}"), name)
+            return globals().setdefault(name, plain_command(command))
     raise AttributeError(f"module 'weldlens' has no attribute {name!r}")
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 import weldlens
-from weldlens.api import compare
-from weldlens.api.flaw_sets import select
 from weldlens.detect.bundle import read_card
 from weldlens.formats.dataset import read_dataset
+from weldlens.learn import comparing
+from weldlens.learn.flaw_sets import select
 
 
 def test_compare_keeps_its_test_groups_unseen_and_resumes(tofd_sets, tmp_path, monkeypatch):
@@ -14,7 +14,7 @@ def test_compare_keeps_its_test_groups_unseen_and_resumes(tofd_sets, tmp_path, m
     assert all(len(row["f1_folds"]) == 2 and row["parameters"] > 1e5 for row in result["table"])
     assert not read_card(tmp_path / result["model"]).lineage.groups & set(result["test_groups"])
     assert (tmp_path / "comparison.png").exists() and (tmp_path / "comparison.csv").exists()
-    monkeypatch.setattr(compare, "train_on", None)
+    monkeypatch.setattr(comparing, "train_on", None)
     assert weldlens.compare(tofd_sets / "train", **options)["table"] == result["table"]
 
 
@@ -22,10 +22,17 @@ def test_flaw_sets(tofd_sets):
     dataset = read_dataset(tofd_sets / "train")
 
     def labels(flaw_set):
-        return [k for sample in select(dataset, flaw_set, 1, 0).samples for k in sample.labels]
+        return [
+            k
+            for sample in select(dataset, flaw_set, 1, 0, read_dataset).samples
+            for k in sample.labels
+        ]
 
     assert {k.name for k in labels("class=Root")} == {"root"}
     assert min(k.truth["size_mm"] for k in labels("size=3..")) >= 3
-    assert select(dataset, f"data={tofd_sets / 'test'}", 0.5, 0).root == tofd_sets / "test"
+    assert (
+        select(dataset, f"data={tofd_sets / 'test'}", 0.5, 0, read_dataset).root
+        == tofd_sets / "test"
+    )
     with pytest.raises(weldlens.WeldlensError, match="not one of"):
         labels("big")

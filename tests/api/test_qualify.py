@@ -64,8 +64,8 @@ def test_a_detector_that_calls_seams_is_caught():
         for index in range(20)
     ]
     result = seam_control(outcomes, 0.5)
-    assert result["seams_raise_calls"]
-    assert result["p_value"] == pytest.approx(0.004181, rel=1e-3)
+    assert result.seams_raise_calls
+    assert result.p_value == pytest.approx(0.004181, rel=1e-3)
 
 
 def test_sizes_in_whole_pixels_give_a_curve(public, tmp_path):

@@ -15,8 +15,8 @@ from station import until
 
 import weldlens
 from weldlens import WeldlensError
-from weldlens.api import batch, watching
-from weldlens.core.parallel import Crew, WorkerDiedError, parallel_map
+from weldlens.core.parallel import WorkerDiedError, Workers, parallel_map
+from weldlens.reporting import batch, watching
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def archive(tofd_sets, tmp_path_factory):
 
 
 def crews(cluster):
-    return [Crew(2, apart=True), Crew(cluster=cluster)]
+    return [Workers(2, apart=True), Workers(cluster=cluster)]
 
 
 def test_a_dead_worker_loses_and_repeats_nothing_and_a_fatal_item_is_named(cluster, tmp_path):
@@ -49,16 +49,16 @@ def test_a_dead_worker_loses_and_repeats_nothing_and_a_fatal_item_is_named(clust
             os._exit(1)
         return item * item
 
-    for number, crew in enumerate(crews(cluster)):
+    for number, workers in enumerate(crews(cluster)):
         (folder := tmp_path / str(number)).mkdir()
         items = range(
-            14 if crew.cluster is None else 10
+            14 if workers.cluster is None else 10
         )  # Dask restarts a worker for each of its own tries.
-        results = list(parallel_map(partial(square, folder), items, crew))
+        results = list(parallel_map(partial(square, folder), items, workers))
         assert [k for k in results if not isinstance(k, WorkerDiedError)] == [
             k * k for k in items if k != 11
         ]
-        assert crew.cluster or isinstance(results[11], WorkerDiedError)
+        assert workers.cluster or isinstance(results[11], WorkerDiedError)
 
 
 def test_a_cluster_gives_one_processs_results(archive, tofd_sets, tofd_model, cluster, tmp_path):
@@ -105,9 +105,9 @@ def test_a_killed_run_carries_on_where_it_was(archive, tmp_path, monkeypatch):
     process.send_signal(signal.SIGKILL)
     process.wait()
     until(lambda: not any(k.is_running() and k.status() != psutil.STATUS_ZOMBIE for k in workers))
-    kept, examined, examine = len(list(out.glob("scans/[!.]*"))), [], batch.examine
+    kept, examined, examine = len(list(out.glob("scans/[!.]*"))), [], batch.examine_file
     monkeypatch.setattr(
-        batch, "examine", lambda *given, **more: examined.append(1) or examine(*given, **more)
+        batch, "examine_file", lambda *given, **more: examined.append(1) or examine(*given, **more)
     )
     resumed = weldlens.inspect(archive, out=out, workers=1)
     assert len(examined) == 40 - kept < 35

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
+from helpers import examined
 
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.built_in import BuiltInDetector
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.measure import measure
+from weldlens.inspection.steps import measure
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
 
 def calls(scan):
-    record = inspect_scan(scan, BuiltInDetector())
+    record = examined(scan)
     assert record["assessed"], record["reasons"]
     return record["indications"]
 
@@ -20,14 +20,14 @@ def calls(scan):
 @pytest.mark.parametrize("spread", [0, 3])
 def test_a_scan_of_nothing_is_not_assessed(modality, spread):
     data = np.random.default_rng(0).normal(128, spread, (300, 400)).astype(np.uint8)
-    assert not inspect_scan(Scan("", data, modality), BuiltInDetector())["assessed"]
+    assert not examined(Scan("", data, modality))["assessed"]
 
 
 @pytest.mark.parametrize(("wall", "megahertz"), [(15, 10), (25, 5), (40, 5)])
 def test_tofd_depth_length_and_wall(wall, megahertz):
     flaw = TofdFlaw(60, 30, depth_mm=0.5 * wall, height_mm=0.1 * wall, over_noise=15)
     setup = TofdSetup(thickness_mm=wall, frequency_mhz=megahertz)
-    record = inspect_scan(
+    record = examined(
         simulate_tofd(np.random.default_rng(wall), [flaw], setup)[0], BuiltInDetector()
     )
     (found,) = record["indications"]

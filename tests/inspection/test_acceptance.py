@@ -2,38 +2,45 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from weldlens import WeldlensError
 from weldlens.core.indication import Indication
-from weldlens.inspection.acceptance.proposals import REJECT, UNDECIDED, WITHIN, propose
+from weldlens.core.results import Axes, Uninspected, ValidityFigures
+from weldlens.core.scan import Axis, Scan
+from weldlens.detect.built_in import BuiltInDetector
+from weldlens.inspection.acceptance.proposals import with_proposals
 from weldlens.inspection.acceptance.rules import example_names, load_rules
-from weldlens.inspection.records import indication_record
+from weldlens.inspection.acceptance.verdicts import REJECT, UNDECIDED, WITHIN
+from weldlens.inspection.examination import Examination
+from weldlens.inspection.pipeline import examine
+from weldlens.inspection.results import indication_result
 
 ASME = load_rules("asme-viii-1-appendix-12")
 
 
 def flaw(name="slag", at=0.0, length=2.0, **sizes):
     along = None if length is None else (at, at + length)
-    return indication_record(
+    return indication_result(
         Indication(name, 1, 0, 0, np.ones((1, 1), bool), along_mm=along, length_mm=length, **sizes),
         1,
     )
 
 
 def scan_of(*flaws, wall=20.0, **changes):
-    scan = {
-        "indications": list(flaws),
-        "thickness_mm": wall,
-        "axes": {"columns": {}},
-        "reasons": [],
-        "uninspected": [],
-    }
-    return scan | {"validity": {"usable_length_mm": 1000}} | changes
+    scan = Scan("image", np.zeros((1, 1)), "pulse-echo", columns=Axis(1, 0), thickness_mm=wall)
+    (blank,) = examine([scan], Examination(BuiltInDetector()))
+    usable = {"reasons": [], "uninspected": [], "validity": ValidityFigures(usable_length_mm=1000)}
+    return structs.replace(blank.result, indications=list(flaws), **usable | changes)
+
+
+def judged(rules, *flaws, **scan):
+    (result,) = with_proposals([scan_of(*flaws, **scan)], rules)
+    return result
 
 
 def verdicts(rules, *flaws, **scan):
-    propose([scan_of(*flaws, **scan)], rules)
-    return [k["proposal"]["disposition"] for k in flaws]
+    return [found.proposal.disposition for found in judged(rules, *flaws, **scan).indications]
 
 
 @pytest.fixture
@@ -52,7 +59,7 @@ def rule(tmp_path):
 def test_asme_length_against_thickness(wall, limit):
     on, over = (flaw(length=k, amplitude_db=0.1) for k in (limit, limit + 0.01))
     assert verdicts(ASME, on, over, wall=wall) == [WITHIN, REJECT]
-    assert over["proposal"]["rule"] == "12-3(b)"
+    assert judged(ASME, over, wall=wall).indications[0].proposal.rule == "12-3(b)"
 
 
 def test_asme_amplitude_against_reference():
@@ -73,31 +80,27 @@ def test_asme_classes():
     assert verdicts(ASME, flaw("echo", length=30, amplitude_db=3)) == [REJECT]
 
 
-@pytest.mark.parametrize("unknown", [{"wall": None}, {"axes": {"columns": None}}])
+@pytest.mark.parametrize("unknown", [{"wall": None}, {"axes": Axes(None, None)}])
 @pytest.mark.parametrize("flaws", [0, 1])
 def test_a_missing_thickness_or_scale_is_never_a_pass(unknown, flaws):
-    scan = scan_of(*[flaw(length=1, amplitude_db=-20)] * flaws, **unknown)
-    propose([scan], ASME)
-    assert {k["proposal"]["disposition"] for k in [scan, *scan["indications"]]} == {UNDECIDED}
+    scan = judged(ASME, *[flaw(length=1, amplitude_db=-20)] * flaws, **unknown)
+    assert {own.proposal.disposition for own in [scan, *scan.indications]} == {UNDECIDED}
 
 
 def test_a_weld_that_was_not_wholly_seen_is_never_a_pass():
-    gap = {"dead_zone": False, "from_mm": 3, "to_mm": 5, "reason": "no data"}
+    gap = Uninspected((0, 0, 2, 1), 0, 2, "no data", dead_zone=False, depth_mm=None)
     scans = [
-        scan_of(),
-        scan_of(uninspected=[gap | {"dead_zone": True}]),
-        scan_of(uninspected=[gap]),
-        scan_of(reasons=["Blank."]),
+        judged(ASME),
+        judged(ASME, uninspected=[structs.replace(gap, dead_zone=True)]),
+        judged(ASME, uninspected=[gap]),
+        judged(ASME, reasons=["Blank."]),
     ]
-    for scan in scans:
-        propose([scan], ASME)
-    assert [k["proposal"]["disposition"] for k in scans] == [WITHIN, WITHIN, UNDECIDED, UNDECIDED]
+    assert [scan.proposal.disposition for scan in scans] == [WITHIN, WITHIN, UNDECIDED, UNDECIDED]
 
 
 def test_geometry_is_not_judged():
-    scan = scan_of(flaw("geometry", length=150, amplitude_db=9))
-    propose([scan], ASME)
-    assert scan["proposal"]["disposition"] == WITHIN and scan["indications"][0]["proposal"] is None
+    scan = judged(ASME, flaw("geometry", length=150, amplitude_db=9))
+    assert scan.proposal.disposition == WITHIN and scan.indications[0].proposal is None
 
 
 @pytest.mark.parametrize(("wall", "limit"), [(5, 1), (20, 2), (50, 3)])
@@ -168,7 +171,8 @@ def test_porosity_in_a_length_of_weld(rule):
     assert [verdicts(by_count, *pores(k, 1))[0] for k in (150.1, 150)] == [WITHIN, REJECT]
     short = rule("summed_area_mm2 = 6\nper_mm = 150\nprorate = true")
     assert [
-        verdicts(short, *pores(70, k), validity={"usable_length_mm": 75})[0] for k in (1, 1.01)
+        verdicts(short, *pores(70, k), validity=ValidityFigures(usable_length_mm=75))[0]
+        for k in (1, 1.01)
     ] == [WITHIN, REJECT]
 
 

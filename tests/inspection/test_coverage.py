@@ -26,6 +26,6 @@ def test_a_shot_may_run_backwards_and_across_a_girth_welds_zero():
 @given(st.integers(0, 99), st.integers(2, 5))
 def test_kappa_is_statsmodels(seed, experts):
     ratings = np.random.default_rng(seed).integers(3, size=(12, experts))
-    assert fleiss_kappa(ratings.tolist())["kappa"] == pytest.approx(
+    assert fleiss_kappa(ratings.tolist()).kappa == pytest.approx(
         inter_rater.fleiss_kappa(inter_rater.aggregate_raters(ratings)[0])
     )

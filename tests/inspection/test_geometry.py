@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import flaws_in
+from helpers import examined, flaws_in
 from hypothesis import given
 from hypothesis import strategies as st
 
 import weldlens
 from weldlens.core.bevel import Bevel
+from weldlens.core.parts import Plate
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.writers import write_nde
-from weldlens.inspection.examination import inspect_scan
 from weldlens.physics.section import Ray
 from weldlens.synth.pulse_echo import (
     PlanarFlaw,
@@ -22,7 +22,7 @@ from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
 
 
 def record(flaws, setup, seed=0):
-    return inspect_scan(
+    return examined(
         simulate_pulse_echo(np.random.default_rng(seed), flaws, setup)[0], BuiltInDetector()
     )
 
@@ -62,11 +62,10 @@ def test_a_v_bevel_opens_from_its_gap_by_its_angle(wall, angle, gap, land):
 
 @given(st.floats(30, 70), st.floats(1, 150), st.floats(5, 40), st.sampled_from([-1, 1]))
 def test_a_point_on_the_axis_lies_at_its_own_sound_path(angle, path, wall, towards):
-    ray = Ray(angle, 0.8, 10, -20 * towards, towards, wall)
+    ray = Ray(angle, 0.8, 10, -20 * towards, towards, Plate(wall))
     depth, leg = ray.depth(path)
-    unfolded = (leg - 1) * wall + depth if leg % 2 else leg * wall - depth
     assert 0 <= depth <= wall
-    assert ray.span(np.array([ray.offset_mm(path)]), np.array([unfolded]), 0.01) == pytest.approx(
+    assert ray.span(np.array([ray.offset_mm(path)]), np.array([depth]), leg, 0.01) == pytest.approx(
         (path, path)
     )
 
@@ -89,7 +88,7 @@ def test_a_full_length_lack_of_fusion_is_not_geometry():
 
 def test_with_no_bevel_nothing_long_is_dismissed():
     scan = replace(simulate_pulse_echo(np.random.default_rng(0), [])[0], bevel=None)
-    (echo,) = inspect_scan(scan, BuiltInDetector())["indications"]
+    (echo,) = examined(scan)["indications"]
     assert echo["class"] == "continuous" and "give the bevel" in echo["note"]
 
 
@@ -121,7 +120,7 @@ def test_a_sectorial_scan_gives_one_indication_for_each_flaw(tmp_path, side):
 )
 def test_tofd_tips_give_depth_and_height(depth, height, length):
     scan = simulate_tofd(np.random.default_rng(2), [TofdFlaw(60, length, depth, height, 12)])[0]
-    (flaw,) = inspect_scan(scan, BuiltInDetector())["indications"]
+    (flaw,) = examined(scan)["indications"]
     assert (flaw["depth_mm"], flaw["height_mm"]) == pytest.approx((depth, height), abs=0.5)
     assert flaw["length_mm"] == pytest.approx(length, abs=2)
 
@@ -161,7 +160,7 @@ def test_a_procedure_gives_what_a_bare_array_lacks(tmp_path):
         tmp_path / "a.npy", modality="pulse-echo", procedure=tmp_path / "p.toml"
     )["scans"]
     keys = ("class", "depth_mm", "offset_mm", "amplitude_db", "length_mm")
-    whole = inspect_scan(scan, BuiltInDetector())
+    whole = examined(scan)
     assert [[k[key] for key in keys] for k in bare["indications"]] == [
         [k[key] for key in keys] for k in whole["indications"]
     ]

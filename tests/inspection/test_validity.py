@@ -3,21 +3,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from helpers import examined
 
 import weldlens
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Axis, Scan
-from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.scans import read_scans
-from weldlens.inspection.examination import inspect_scan
-from weldlens.inspection.measure import measure
+from weldlens.inspection.steps import measure
 from weldlens.synth.pulse_echo import simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph
 from weldlens.synth.tofd import simulate_tofd
 
 
 def check(scan, data=None):
-    return inspect_scan(scan if data is None else replace(scan, data=data), BuiltInDetector())
+    return examined(scan if data is None else replace(scan, data=data))
 
 
 def film(seed=0, **options):

@@ -10,15 +10,17 @@ from safetensors.torch import save_file
 
 import weldlens
 from weldlens import WeldlensError
-from weldlens.api.classifiers import tile_run
 from weldlens.core.progress import silent
+from weldlens.core.technique import TECHNIQUES
 from weldlens.formats.dataset import read_dataset
 from weldlens.learn.classifier import networks, search
-from weldlens.learn.classifier.lesson import FeatureCache
-from weldlens.learn.classifier.training import Setting
+from weldlens.learn.classifier.task import FeatureCache
+from weldlens.learn.classifier.tiles import tile_run
+from weldlens.learn.classifier.training import early_stopping_recipe, plain_recipe
 from weldlens.learn.classifier.views import Views
 from weldlens.learn.loop import Budget, fit
-from weldlens.learn.options import CLASSIFIER_ARCHS, OPTIMISERS, TRANSFER_MODES, Options
+from weldlens.learn.options import CLASSIFIER_ARCHS, OPTIMISERS, TRANSFER_MODES, TrainingOptions
+from weldlens.learn.records import Setting
 from weldlens.learn.window import WindowNetwork
 
 SMALL = "shufflenet-v2-x0.5"
@@ -26,7 +28,7 @@ SMALL = "shufflenet-v2-x0.5"
 
 @pytest.fixture(scope="module")
 def run(tile_sets, tmp_path_factory):
-    options = Options("rt", arch=SMALL, weights="random")
+    options = TrainingOptions("rt", arch=SMALL, weights="random")
     return tile_run(
         read_dataset(tile_sets / "train"), options, tmp_path_factory.mktemp("run"), silent
     )
@@ -120,8 +122,8 @@ def test_cached_features_train_as_fresh_ones_and_frozen_layers_hold_still(run, m
         before = {k: v.clone() for k, v in network.frozen.state_dict().items()}
         history = fit(
             network,
-            run.lesson(setting, store),
-            setting.early_stopping,
+            run.task(setting, store),
+            early_stopping_recipe(setting),
             Budget(steps=4),
             checkpoint=None,
             progress=silent,
@@ -138,8 +140,8 @@ def test_each_optimiser_learns_and_resumes(run, optimiser):
         network = run.network(setting)
         history = fit(
             network,
-            run.lesson(setting, FeatureCache()),
-            setting.recipe,
+            run.task(setting, FeatureCache()),
+            plain_recipe(setting),
             Budget(steps=steps),
             checkpoint=checkpoint,
             progress=silent,
@@ -151,8 +153,8 @@ def test_training_stops_after_five_epochs_with_nothing_better(run):
     setting = Setting(SMALL, "freeze-all", "sgd", 0.0, 64)
     history = fit(
         run.network(setting),
-        run.lesson(setting, FeatureCache()),
-        setting.early_stopping,
+        run.task(setting, FeatureCache()),
+        early_stopping_recipe(setting),
         Budget(steps=500),
         checkpoint=None,
         progress=silent,
@@ -220,9 +222,9 @@ def test_missing_weights_are_never_replaced_by_random_ones(tile_sets, tmp_path):
 
 @pytest.mark.parametrize("modality", ["rt", "tofd"])
 def test_views_repeat_and_the_classes_take_turns(run, modality):
-    tiles = run.lesson(Setting(SMALL), FeatureCache()).validation
+    tiles = run.task(Setting(SMALL), FeatureCache()).validation
     classes = sorted({tile.name for tile in tiles})
-    views = Views(tiles, classes, modality, seed=0)
+    views = Views(tiles, classes, TECHNIQUES[modality], seed=0)
     assert [views.class_of(k) for k in range(len(classes))] == list(range(len(classes)))
     assert all(np.array_equal(views.picture(k), views.picture(k)) for k in range(20))
     assert not np.array_equal(views.picture(0), views.picture(len(classes)))

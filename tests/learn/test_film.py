@@ -9,13 +9,14 @@ from helpers import save_picture
 import weldlens
 from weldlens.core.errors import WeldlensError
 from weldlens.core.progress import silent
+from weldlens.core.technique import RADIOGRAPHY, TOFD
 from weldlens.detect.film.shipped import shipped_model
 from weldlens.learn.film.networks import FlawNetwork, SceneNetwork
 from weldlens.learn.film.pretraining import pretrain
 from weldlens.learn.film.replay import Replay
 from weldlens.learn.film.scenes import scene_loss, simulated_scenes
 from weldlens.learn.film.strips import CLASSES, flaw_loss, simulated_sheets
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
 
 Y, X = grid(320, 640)
 
@@ -56,12 +57,12 @@ def test_training_on_films_starts_from_the_shipped_model_and_keeps_the_kinds_tha
 
 
 def test_the_film_model_is_the_default_for_radiographs_alone():
-    assert [Options().for_modality(modality).arch for modality in ("rt", "tofd")] == [
+    assert [TrainingOptions().for_technique(own).arch for own in (RADIOGRAPHY, TOFD)] == [
         "film",
         "compact",
     ]
     with pytest.raises(WeldlensError, match="radiographs"):
-        Options(arch="film").for_modality("tofd")
+        TrainingOptions(arch="film").for_technique(TOFD)
 
 
 @pytest.mark.parametrize("name", ["scene", "flaws"])

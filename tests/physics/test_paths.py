@@ -1,12 +1,10 @@
-import math
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from weldlens.physics.ascan import analytic, period_samples
-from weldlens.physics.paths import pulse_echo_depth_mm, tofd_depth_mm, tofd_time_us
+from weldlens.physics.paths import tofd_depth_mm, tofd_time_us
 
 
 @given(st.floats(0, 100), st.floats(10, 200))
@@ -14,14 +12,6 @@ def test_tofd_depth_undoes_the_time_of_flight(depth, separation):
     pair = {"separation_mm": separation, "velocity_mm_us": 5.89}
     delay = tofd_time_us(depth, **pair) - tofd_time_us(0, **pair)
     assert tofd_depth_mm(delay, **pair) == pytest.approx(depth, abs=1e-5)
-
-
-@given(st.floats(0.01, 0.99), st.floats(5, 60), st.floats(35, 70), st.integers(1, 5))
-def test_an_angle_beam_folds_at_each_surface(share, wall, angle, leg):
-    unfolded = wall * (leg - 1 + (share if leg % 2 else 1 - share))
-    time_us = 2 * unfolded / math.cos(math.radians(angle)) / 3.24
-    found = pulse_echo_depth_mm(time_us, velocity_mm_us=3.24, angle_deg=angle, thickness_mm=wall)
-    assert found == (pytest.approx(share * wall), leg)
 
 
 @given(st.floats(5, 20))

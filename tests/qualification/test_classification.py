@@ -17,8 +17,8 @@ def test_figures_are_scikit_learns(seed, count):
     rng = np.random.default_rng(seed)
     scores, truth = rng.dirichlet(np.ones(4), count), rng.integers(4, size=count)
     ours, called = classification_figures(scores, truth, "abcd"), scores.argmax(axis=1)
-    assert ours["accuracy"] == pytest.approx(accuracy_score(truth, called))
-    assert ours["macro_f1"] == pytest.approx(
+    assert ours.accuracy == pytest.approx(accuracy_score(truth, called))
+    assert ours.macro_f1 == pytest.approx(
         f1_score(truth, called, labels=np.unique(truth), average="macro")
     )
 

@@ -23,23 +23,23 @@ def outcome(labels, calls, group="g"):
 def test_figures_of_a_worked_case():
     case = outcome([0, 50, 100], [(0, 0.9), (1, 0.8), (50, 0.7), (100, 0.2), (200, 1, "geometry")])
     result = figures(tally([case], iou=0.5, threshold=0.5), 0.5)
-    assert (result["tp"], result["fp"], result["fn"]) == (2, 1, 1)
-    assert (result["f1"], result["accuracy"]) == pytest.approx((2 / 3, 0.5))
-    assert result["ap"] == pytest.approx((1 + 2 / 3 + 3 / 4) / 3)
-    assert result["dice"] == pytest.approx(2 * 200 / (210 + 300))
+    assert (result.tp, result.fp, result.fn) == (2, 1, 1)
+    assert (result.f1, result.accuracy) == pytest.approx((2 / 3, 0.5))
+    assert result.ap == pytest.approx((1 + 2 / 3 + 3 / 4) / 3)
+    assert result.dice == pytest.approx(2 * 200 / (210 + 300))
 
 
 def test_the_top_level_ignores_class_and_a_class_does_not():
     cases = [outcome([0], [(0, 0.9, "b")])]
-    assert figures(tally(cases, iou=0.5), 0.5)["tp"] == 1
-    assert figures(tally(cases, iou=0.5, name="a"), 0.5)["tp"] == 0
+    assert figures(tally(cases, iou=0.5), 0.5).tp == 1
+    assert figures(tally(cases, iou=0.5, name="a"), 0.5).tp == 0
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=20).filter(any))
 def test_ap_agrees_with_scikit_learn(hits):
     scores = np.random.default_rng(len(hits)).random(len(hits))
     cases = [outcome([0] * hit, [(0, score)]) for hit, score in zip(hits, scores, strict=True)]
-    assert figures(tally(cases, iou=0.5), 0.5)["ap"] == pytest.approx(
+    assert figures(tally(cases, iou=0.5), 0.5).ap == pytest.approx(
         average_precision_score(hits, scores)
     )
 
@@ -47,7 +47,7 @@ def test_ap_agrees_with_scikit_learn(hits):
 def test_intervals_resample_groups_so_near_copies_do_not_narrow_them():
     def width(group_of):
         cases = [outcome([0], [(0, 0.9)] * (i < 100), group_of(i)) for i in range(200)]
-        return np.ptp(intervals(tally(cases, iou=0.5), 0.5)["recall"])
+        return np.ptp(intervals(tally(cases, iou=0.5), 0.5).recall)
 
     assert width(str) < 0.2
     assert width(lambda i: str(i // 50)) > 0.7

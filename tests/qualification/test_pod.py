@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import weldlens
+from weldlens.core.serialising import to_plain
 from weldlens.qualification.pod.hitmiss import false_call_rate, hit_miss
 from weldlens.qualification.pod.response import signal_response
 
@@ -47,18 +48,13 @@ def test_fits_agree_with_statsmodels(link, seed):
 def test_units_do_not_matter(seed, factor, log):
     sizes, hits = trials(seed)
     first, second = (hit_miss(k, hits, log=log).summary() for k in (sizes, factor * sizes))
-    assert (
-        first["a50"]
-        < first["a90"]
-        < first["a90_95"]
-        == pytest.approx(second["a90_95"] / factor, rel=1e-4)
-    )
+    assert first.a50 < first.a90 < first.a90_95 == pytest.approx(second.a90_95 / factor, rel=1e-4)
 
 
 def test_repeating_every_inspection_proves_nothing_more():
     sizes, hits = trials(0)
     again = hit_miss(np.tile(sizes, 3), np.tile(hits, 3), flaws=np.tile(np.arange(120), 3))
-    assert again.summary()["a90_95"] == pytest.approx(hit_miss(sizes, hits).summary()["a90_95"])
+    assert again.summary().a90_95 == pytest.approx(hit_miss(sizes, hits).summary().a90_95)
 
 
 def test_copies_of_a_few_flaws_give_a_wider_bound_and_are_indicative():
@@ -66,13 +62,13 @@ def test_copies_of_a_few_flaws_give_a_wider_bound_and_are_indicative():
     flaws, sizes = np.repeat(np.arange(8), 60), np.exp(rng.uniform(-1.5, 2.5, 480))
     hits = np.log(sizes) + rng.normal(0, 0.6, 8)[flaws] + rng.logistic(0, 0.1, 480) > 0
     copies = hit_miss(sizes, hits, flaws=flaws, copies=True).summary()
-    assert copies["a90_95"] > 1.1 * hit_miss(sizes, hits).summary()["a90_95"]
+    assert copies.a90_95 > 1.1 * hit_miss(sizes, hits).summary().a90_95
     assert (copies["flaws"], copies["indicative"]) == (8, True)
 
 
 def test_separated_data_give_no_a90_95_but_what_is_defensible():
     sizes = np.arange(1.0, 61)
-    result = hit_miss(sizes, sizes > 20).summary()
+    result = to_plain(hit_miss(sizes, sizes > 20).summary())
     assert (result["a90"], result["a90_95"], result["binomial_29_of_29"]) == (None, None, 49)
     assert "do not overlap" in result["withheld"]
     assert 19.5 < result["firth"]["a50"] < 21.5
@@ -88,7 +84,7 @@ def test_separated_data_give_no_a90_95_but_what_is_defensible():
     ],
 )
 def test_no_bound_is_invented(hits, reason):
-    result = hit_miss(np.arange(1.0, 61), np.array(hits)).summary()
+    result = to_plain(hit_miss(np.arange(1.0, 61), np.array(hits)).summary())
     assert result["a90_95"] is None
     assert reason in result["withheld"]
 
@@ -97,7 +93,7 @@ def test_the_small_sample_bound_is_the_exact_tolerance_limit_without_censoring()
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 5, 40)
     y = 2 * x + rng.normal(0, 1, 40)
-    result = signal_response(x, y, 4, log=False).summary()
+    result = to_plain(signal_response(x, y, 4, log=False).summary())
     bound = result["a90_95_small_sample"]
     fit = sm.OLS(y, sm.add_constant(x)).fit()
     root = np.sqrt(np.array([1, bound]) @ fit.normalized_cov_params @ [1, bound])
@@ -107,7 +103,7 @@ def test_the_small_sample_bound_is_the_exact_tolerance_limit_without_censoring()
 
 
 def test_false_call_bound():
-    assert false_call_rate(0, 150)["upper_95"] == pytest.approx(0.0198, abs=5e-5)
+    assert false_call_rate(0, 150).upper_95 == pytest.approx(0.0198, abs=5e-5)
 
 
 def test_a_workbook_and_a_european_csv_give_the_same_curve_per_inspector(tmp_path):
@@ -122,9 +118,9 @@ def test_a_workbook_and_a_european_csv_give_the_same_curve_per_inspector(tmp_pat
     book.save(tmp_path / "a.xlsx")
     options = {"size": "size", "hit": "found", "by": "inspector", "out": tmp_path}
     first, second = (weldlens.pod(tmp_path / name, **options) for name in ("a.csv", "a.xlsx"))
-    assert first["curves"] == second["curves"]
-    assert (list(first["curves"]), first["a90_95"]) == (["P1", "P2"], None)
-    assert first["curves"]["P1"]["false_calls"]["rate"] == 0.02
+    assert first.curves == second.curves
+    assert (list(first.curves), first.a90_95) == (["P1", "P2"], None)
+    assert first.curves["P1"]["false_calls"]["rate"] == 0.02
     assert (tmp_path / "pod.png").stat().st_size > 10_000
 
 

@@ -9,6 +9,8 @@ from helpers import pdf_text
 from station import Client, Server
 
 import weldlens
+from weldlens.core.results import InspectResult
+from weldlens.core.serialising import read_json, to_plain
 
 FILM = {"modality": "rt", "pixel_size": 0.04, "thickness": 12, "rules": "illustrative-rt"}
 
@@ -32,6 +34,21 @@ def test_a_model_keeps_its_hash_and_its_calls(stored):
         assert set(old) <= set(new)
         assert (new["class"], new["box"]) == (old["class"], old["box"])
         assert new["length_mm"] == pytest.approx(old["length_mm"], abs=0.02)
+
+
+def test_unversioned_results_read_whole(stored):
+    before = json.loads((stored / "results/results.json").read_text())
+    now = to_plain(read_json(stored / "results/results.json", InspectResult))
+    assert now["format_version"] == 0 and holds(now, before)
+
+
+def holds(now, before):
+    """Whether every value is still there. There may be new keys."""
+    if isinstance(before, dict):
+        return all(key in now and holds(now[key], value) for key, value in before.items())
+    if isinstance(before, list):
+        return len(now) == len(before) and all(map(holds, now, before))
+    return now == before
 
 
 def test_a_results_folder_takes_a_new_run_and_a_report(stored):

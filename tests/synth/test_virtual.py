@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import examined
 
 import weldlens
 from weldlens.core.dataset import Sample
@@ -9,7 +10,6 @@ from weldlens.core.masks import pixel_box
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
-from weldlens.inspection.examination import inspect_scan
 from weldlens.physics.ascan import signal
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph
@@ -35,7 +35,7 @@ def library(request):
 
 
 def boxes(scan):
-    return [k["box"] for k in inspect_scan(scan, BuiltInDetector())["indications"]]
+    return [k["box"] for k in examined(scan)["indications"]]
 
 
 def test_removed_flaws_and_moved_sound_patches_leave_nothing_to_call(library):

@@ -1,1 +1,4 @@
-"""One function per command; the only place that joins the layers."""
+"""One short function for each command. Each returns a typed result.
+
+`weldlens.NAME` is the same function with its options as keywords, and its result as plain data.
+"""

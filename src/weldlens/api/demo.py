@@ -7,10 +7,12 @@ import numpy as np
 from weldlens.api.add import add
 from weldlens.api.inspect import inspect
 from weldlens.core.files import make_folder
+from weldlens.core.options import InspectionOptions
 from weldlens.core.progress import Progress, silent
+from weldlens.core.results import InspectResult
+from weldlens.core.serialising import extended
 from weldlens.formats.writers import write_diconde, write_nde
 from weldlens.inspection.acceptance.rules import example_names
-from weldlens.inspection.records import Record
 from weldlens.synth.pulse_echo import (
     PlanarFlaw,
     PulseEchoSetup,
@@ -33,14 +35,24 @@ thickness_mm = 20
 """
 
 
-def demo(out: str | Path, *, progress: Progress = silent) -> Record:
+class DemoResult(InspectResult, frozen=True, kw_only=True):
+    report: str
+    workspace: str
+
+
+def demo(out: str | Path, *, progress: Progress = silent) -> DemoResult:
     """Write the examples to `out`/examples, their results and report to `out`, and a workspace of them."""
     examples, workspace = Path(out, "examples"), Path(out, "workspace")
-    paths, procedure = write_examples(examples), examples / "procedure.toml"
+    paths, options = (
+        write_examples(examples),
+        InspectionOptions(procedure=examples / "procedure.toml"),
+    )
     for number, path in enumerate(paths, start=1):
-        add(workspace, path, weld=f"W{number}", procedure=procedure, later=True)
-    result = inspect(paths, procedure=procedure, report=True, out=out, progress=progress)
-    return result | {"report": str(Path(out, "report.pdf")), "workspace": str(workspace)}
+        add(workspace, path, options=options, weld=f"W{number}", later=True)
+    result = inspect(paths, options=options, report=True, out=out, progress=progress)
+    return extended(
+        result, DemoResult, report=str(Path(out, "report.pdf")), workspace=str(workspace)
+    )
 
 
 def write_examples(folder: Path) -> list[Path]:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from msgspec import Struct
+
 from weldlens.api.datasets import open_dataset
-from weldlens.api.tiles import are_tiles
 from weldlens.core.errors import WeldlensError, check_choice
 from weldlens.core.files import make_folder
 from weldlens.core.progress import Progress, silent
@@ -11,7 +12,14 @@ from weldlens.formats.labels.writers import WRITERS
 from weldlens.formats.made import check_empty, write_png
 from weldlens.formats.scans import read_sample
 from weldlens.formats.tables import write_csv
-from weldlens.inspection.records import Record
+from weldlens.qualification.tiles import are_tiles
+
+
+class ExportResult(Struct, frozen=True):
+    scans: int
+    labels: int
+    classes: list[str]
+    notes: list[str]
 
 
 def export(
@@ -21,7 +29,7 @@ def export(
     format: str = "coco",
     modality: str | None = None,
     progress: Progress = silent,
-) -> Record:
+) -> ExportResult:
     """Write each scan as a PNG at its full bit depth, with labels in `coco`, `yolo` or `labelme` form."""
     check_choice("format", format.lower(), WRITERS)
     check_empty(folder := Path(out))
@@ -39,17 +47,15 @@ def export(
         groups.append({"file": name, "group": sample.group})
         # The PNG's hash is new, so a model that learnt from the original could not otherwise tell.
         lineage += [
-            {"file": name, "kind": sample.kind, "source_sha256": k} for k in sorted(sample.hashes)
+            {"file": name, "kind": sample.kind, "source_sha256": sha256}
+            for sha256 in sorted(sample.hashes)
         ]
         lineage += [
-            {"file": name, "kind": sample.kind, "source_group": k} for k in sample.source_groups
+            {"file": name, "kind": sample.kind, "source_group": group}
+            for group in sample.source_groups
         ]
     WRITERS[format.lower()](images, list(dataset.classes), folder)
     write_csv(groups, ("file", "group"), folder / "groups.csv")
     write_csv(lineage, ("file", "kind", "source_group", "source_sha256"), folder / "lineage.csv")
-    return {
-        "scans": len(images),
-        "labels": sum(len(k[2]) for k in images),
-        "classes": list(dataset.classes),
-        "notes": dataset.notes,
-    }
+    labels = sum(len(sample.labels) for sample in dataset.samples)
+    return ExportResult(len(images), labels, list(dataset.classes), dataset.notes)

@@ -1,16 +1,19 @@
 """`inspect`: files to measured indications."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from weldlens.api.batch import Batch
-from weldlens.api.inputs import Paths, as_paths, list_inputs
+from msgspec import structs
+
 from weldlens.core.errors import WeldlensError
-from weldlens.core.parallel import Crew
+from weldlens.core.options import InspectionOptions
+from weldlens.core.parallel import Workers
 from weldlens.core.progress import Progress, silent
+from weldlens.core.results import InspectResult
+from weldlens.formats.inputs import Paths, as_paths, list_inputs
 from weldlens.inspection.examination import Examination
-from weldlens.inspection.records import Record
+from weldlens.reporting.batch import Batch
+from weldlens.reporting.watching import keep_watch
 
 _MOST_REPORTED_FILES = 200
 
@@ -18,13 +21,7 @@ _MOST_REPORTED_FILES = 200
 def inspect(
     paths: Paths,
     *,
-    model: str | Path | None = None,
-    classifier: str | Path | None = None,
-    modality: str | None = None,
-    pixel_size: float | None = None,
-    thickness: float | None = None,
-    procedure: str | Path | None = None,
-    rules: str | Path | Sequence[str | Path] | None = None,
+    options: InspectionOptions,
     report: bool = False,
     watch: bool = False,
     device: str = "cpu",
@@ -33,7 +30,7 @@ def inspect(
     out: str | Path | None = None,
     lazy: bool = False,
     progress: Progress = silent,
-) -> Record:
+) -> InspectResult:
     """Find and measure indications in files and folders. Sizes are in mm.
 
     A file that cannot be read goes into the result's `errors` and the rest carry on. With `out`,
@@ -48,28 +45,16 @@ def inspect(
         raise WeldlensError(
             f"--report holds at most {_MOST_REPORTED_FILES} files, and is not for --watch."
         )
-    examination = Examination.of(
-        model=model,
-        classifier=classifier,
-        modality=modality,
-        pixel_size=pixel_size,
-        thickness=thickness,
-        procedure=procedure,
-        rules=rules,
-        device=device,
-    )
-    batch = Batch(examination, folder, Crew.of(workers, cluster, device), skipped)
+    examination = Examination.of(options, device)
+    batch = Batch(examination, folder, Workers(workers, cluster).on(device), skipped)
     if watch:
-        from weldlens.api.watching import keep_watch
-
         with suppress(KeyboardInterrupt):
             keep_watch(given, batch, progress)
     else:
         batch.run(files, progress)
     result = batch.write()
-    result["scans"] = result["scans"] if lazy and not report else list(result["scans"])
-    if folder and report and result["scans"]:
+    if folder and report and result.scans:
         from weldlens.reporting.report.assembly import write_draft
 
         write_draft(result, examination, folder)
-    return result
+    return result if lazy else structs.replace(result, scans=list(result.scans))

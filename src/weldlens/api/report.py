@@ -1,16 +1,32 @@
 """`report`: a workspace's welds as PDF and HTML."""
 
-import re
 from pathlib import Path
+
+from msgspec import Struct
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.progress import Progress, silent
-from weldlens.inspection.records import Record
+from weldlens.core.results import FileError
 from weldlens.reporting.report.render import write_report
 from weldlens.reporting.tables import write_workbook
-from weldlens.review.weld_report import weld_report
-from weldlens.workspace.schema import welds
+from weldlens.review.weld_report import file_stem, weld_report
+from weldlens.workspace.rows import Disposition, Weld
 from weldlens.workspace.store import Workspace
+
+
+class WrittenReport(Struct, frozen=True):
+    job: str
+    weld: str
+    signed: bool
+    disposition: Disposition | None
+    pdf: str
+    html: str
+
+
+class ReportResult(Struct, frozen=True):
+    reports: list[WrittenReport]
+    head: str
+    errors: list[FileError]
 
 
 def report(
@@ -20,37 +36,29 @@ def report(
     job: str | None = None,
     weld: str | None = None,
     progress: Progress = silent,
-) -> Record:
+) -> ReportResult:
     """Write a report for each weld, marked DRAFT unless it is signed, and one `indications.xlsx`."""
-    wanted = {key: k for key, k in (("job", job), ("name", weld)) if k is not None}
-    written, errors, records = [], [], []
+    named = {column: value for column, value in (("job", job), ("name", weld)) if value is not None}
+    written, errors, scans = [], [], []
     with Workspace(Path(workspace)) as store, store.read() as reader:
-        rows, head = reader.where(welds, specimen=False, **wanted), reader.head()  # type: ignore[arg-type]
-        if not rows:
+        welds, head = reader.where(Weld, specimen=False, **named), reader.head()
+        if not welds:
             raise WeldlensError(f"{workspace}: has no such weld.")
-        for done, row in enumerate(rows):
-            progress("Reporting", done, len(rows))
+        for done, own in enumerate(welds):
+            progress("Reporting", done, len(welds))
+            stem = Path(out, file_stem(own))
             try:
-                document, shown = weld_report(store, reader, row["id"])
-                write_report(document, stem := Path(out, file_stem(row)))
+                document, shown = weld_report(store, reader, own)
+                write_report(document, stem)
             except WeldlensError as error:
-                errors.append({"file": row["name"], "message": f"{row['name']}: {error}"})
+                errors.append(FileError(own.name, f"{own.name}: {error}"))
                 continue
-            records += shown
-            facts = {
-                "job": row["job"],
-                "weld": row["name"],
-                "signed": bool(row["signature"]),
-                "disposition": row["disposition"],
-            }
-            written.append(facts | {"pdf": f"{stem}.pdf", "html": f"{stem}.html"})
-    write_workbook({"scans": records, "errors": errors}, Path(out, "indications.xlsx"))
-    return {"reports": written, "head": head["hash"], "errors": errors}
-
-
-def file_stem(weld: Record) -> str:
-    """Safe on any system. A draft or a later signature never replaces a signed report."""
-    words = re.sub(r"[^A-Za-z0-9]+", "-", f"{weld['job']} {weld['name']}").strip("-")[:80] or "weld"
-    return f"{words}-{weld['id'][:8]}-" + (
-        f"signed-{weld['signature']['event']}" if weld["signature"] else "draft"
-    )
+            scans += shown
+            is_signed = own.signature is not None
+            written.append(
+                WrittenReport(
+                    own.job, own.name, is_signed, own.disposition, f"{stem}.pdf", f"{stem}.html"
+                )
+            )
+    write_workbook(scans, errors, Path(out, "indications.xlsx"))
+    return ReportResult(written, head.hash, errors)

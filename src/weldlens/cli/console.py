@@ -6,49 +6,58 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-import weldlens
+from weldlens.core.errors import WeldlensError
+from weldlens.core.files import RESULTS_FOLDER
 from weldlens.core.progress import Progress
 
-Result = dict[str, Any]
+if TYPE_CHECKING:
+    from msgspec import Struct
+
+Shown = TypeVar("Shown", bound="Struct")
 _PLAIN_PROGRESS_EVERY_S = 15
 
 
-def run(command: str, *, as_json: bool, **options: Any) -> None:
-    """Call the API's function, and show its result with the view of the same name."""
+@contextmanager
+def refusals(as_json: bool) -> Iterator[None]:
+    """Turn a refusal into one line and exit code 2."""
     try:
-        with _progress() as progress:
-            result = getattr(weldlens, command)(progress=progress, **options)
-    except (weldlens.WeldlensError, OSError) as error:
+        yield
+    except (WeldlensError, OSError) as error:
         say(f"Error: {error}")
         if as_json:
             print(json.dumps({"errors": [{"file": None, "message": str(error)}]}))
         raise typer.Exit(2) from None
+
+
+def show(
+    result: Shown, view: Callable[[Shown], None], as_json: bool, out: Path | None = None
+) -> None:
+    """Print the result, and its notes and errors if it has any. Errors set the exit code."""
     if as_json:
-        from weldlens.reporting.tables import json_pieces
+        from weldlens.core.serialising import json_pieces
 
         sys.stdout.writelines(json_pieces(result))
     else:
-        from weldlens.cli import views
-
-        view: Callable[[Result], None] = getattr(views, command)
         view(result)
-    for note in result.get("notes", []):
+    for note in getattr(result, "notes", []):
         say(f"Note: {note}")
-    for failure in result.get("errors", []):
-        say(f"Error: {failure['message']}")
-    if command != "demo" and options.get("out") and Path(options["out"]).is_dir():
-        say(f"Written to {options['out']}")
-    if result.get("errors"):
-        raise typer.Exit(1 if result.get("scans", True) else 2)
+    errors = getattr(result, "errors", [])
+    for error in errors:
+        say(f"Error: {error.message}")
+    if out and out.is_dir():
+        say(f"Written to {out}")
+    if errors:
+        is_partly_done = bool(getattr(result, "scans", True))
+        raise typer.Exit(1 if is_partly_done else 2)
 
 
 def printable(text: str) -> str:
     """Names from files must not carry control codes into the terminal."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def say(text: str) -> None:
@@ -57,8 +66,6 @@ def say(text: str) -> None:
 
 def new_results_folder() -> Path:
     """A folder of its own for each run, so that none overwrites another."""
-    from weldlens.api.inputs import RESULTS_FOLDER
-
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
     folder, number = Path(RESULTS_FOLDER, stamp), 1
     while folder.exists():
@@ -68,7 +75,7 @@ def new_results_folder() -> Path:
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def showing_progress() -> Iterator[Progress]:
     """A bar on a terminal, and a line now and then in a log."""
     if not sys.stderr.isatty():
         last = time.monotonic()

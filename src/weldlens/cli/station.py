@@ -3,39 +3,55 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from weldlens.cli import options as o
-from weldlens.cli.console import run, say
+from weldlens.cli import options as flags
+from weldlens.cli import views
+from weldlens.cli.console import say, show, showing_progress
+from weldlens.core.options import InspectionOptions
+from weldlens.learn.options import TrainingOptions
+
+_FOR_RETRAIN = ("modality", "minutes", "steps", "seed", "device")
 
 
 def add(
-    workspace: o.Workspace,
-    paths: Annotated[list[Path], Argument(help="Scan files, and folders of them.")],
-    modality: o.Modality = None,
-    job: o.Job = None,
-    weld: o.Weld = None,
+    workspace: flags.WorkspaceFolder,
+    paths: flags.Scans,
+    *,
+    options: InspectionOptions,
+    job: flags.JobName = None,
+    weld: flags.WeldName = None,
     welder: Annotated[str | None, Option(metavar="NAME", help="The welder.")] = None,
-    model: o.Model = None,
-    classifier: o.Classifier = None,
-    pixel_size: o.PixelSize = None,
-    thickness: o.Thickness = None,
-    procedure: o.Procedure = None,
-    rules: o.Rules = None,
     specimens: Annotated[
         bool, Option("--specimens", help="Labelled folders, for blind trials.")
     ] = False,
     later: Annotated[bool, Option("--later", help="Leave the inspection to `serve`.")] = False,
-    database: o.Database = None,
-    workers: o.Workers = None,
-    as_json: o.Json = False,
+    database: flags.Database = None,
+    workers: flags.Processes = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Copy scans into a workspace, which is made if need be, and inspect them."""
-    run("add", **locals())
+    from weldlens.api.add import add
+
+    with showing_progress() as progress:
+        result = add(
+            workspace,
+            paths,
+            options=options,
+            job=job,
+            weld=weld,
+            welder=welder,
+            specimens=specimens,
+            later=later,
+            database=database,
+            workers=workers,
+            progress=progress,
+        )
+    show(result, views.show_added, as_json)
 
 
 def serve(
-    workspace: o.Workspace,
+    workspace: flags.WorkspaceFolder,
     port: Annotated[
         int, Option(metavar="N", min=0, max=65535, help="0 takes any free one.")
     ] = 8000,
@@ -52,59 +68,82 @@ def serve(
     recover: Annotated[
         bool, Option("--recover", help="Print a one-time link that makes an admin.")
     ] = False,
-    database: o.Database = None,
-    as_json: o.Json = False,
+    database: flags.Database = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Review, audit and sign in the browser."""
-    run("serve", announce=say, **locals())
+    from weldlens.web.serve import serve
+
+    result = serve(
+        workspace,
+        port=port,
+        host=host,
+        name=name,
+        certificate=certificate,
+        recover=recover,
+        database=database,
+        announce=say,
+    )
+    show(result, lambda _: print("Stopped."), as_json)
 
 
 def report(
-    workspace: o.Workspace,
-    out: o.Out,
-    job: o.Job = None,
-    weld: o.Weld = None,
-    as_json: o.Json = False,
+    workspace: flags.WorkspaceFolder,
+    out: flags.Out,
+    job: flags.JobName = None,
+    weld: flags.WeldName = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Write each weld's report."""
-    run("report", **locals())
+    from weldlens.api.report import report
+
+    with showing_progress() as progress:
+        result = report(workspace, out=out, job=job, weld=weld, progress=progress)
+    show(result, views.show_reports, as_json, out)
 
 
 def verify(
-    workspace: o.Workspace,
+    workspace: flags.WorkspaceFolder,
     head: Annotated[
         str | None, Option(metavar="HASH", help="A chain head, as a report printed it.")
     ] = None,
-    as_json: o.Json = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Find any altered record, file or model."""
-    run("verify", **locals())
+    from weldlens.api.verify import verify
+
+    with showing_progress() as progress:
+        result = verify(workspace, head=head, progress=progress)
+    show(result, views.show_verification, as_json)
 
 
 def retrain(
-    workspace: o.Workspace,
-    modality: o.Modality = None,
-    minutes: Annotated[
-        float | None, Option(metavar="N", help="Time allowed; 10 by default.")
-    ] = None,
-    steps: o.Steps = None,
-    seed: o.Seed = 0,
-    device: o.Device = "auto",
+    workspace: flags.WorkspaceFolder,
+    *,
+    options: Annotated[TrainingOptions, _FOR_RETRAIN],
     actor: Annotated[
         str | None, Option(metavar="NAME", help="Who the record says asked for it.")
     ] = None,
-    as_json: o.Json = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Train on the signed reviews, and compare with the model in use."""
-    run("retrain", **locals())
+    from weldlens.api.retrain import retrain
+
+    with showing_progress() as progress:
+        result = retrain(workspace, options=options, actor=actor, progress=progress)
+    show(result, views.show_retraining, as_json)
 
 
 def export(
-    data: o.Data,
-    out: o.Out,
+    data: flags.Data,
+    out: flags.Out,
     format: Annotated[str, Option(help="coco, yolo or labelme.")] = "coco",
-    modality: o.Modality = None,
-    as_json: o.Json = False,
+    modality: flags.ModalityName = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Write signed reviews, or any labels, for other tools."""
-    run("export", **locals())
+    from weldlens.api.export import export
+
+    with showing_progress() as progress:
+        result = export(data, out=out, format=format, modality=modality, progress=progress)
+    show(result, views.show_export, as_json, out)

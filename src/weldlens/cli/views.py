@@ -1,298 +1,274 @@
-"""Each command's result, as text for a person."""
+"""Each command's result, as text for a person. Importing this loads none of the commands."""
+
+from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from weldlens.cli.printing import figures_table, line, table
 
-from weldlens.cli.console import Result, printable
-from weldlens.core.parts import parts_of
-from weldlens.reporting import wording
+if TYPE_CHECKING:
+    from weldlens.api.add import AddResult
+    from weldlens.api.demo import DemoResult
+    from weldlens.api.evaluate import ClassifierEvaluation, DetectorEvaluation
+    from weldlens.api.explain import ExplainResult
+    from weldlens.api.export import ExportResult
+    from weldlens.api.implant import ImplantResult
+    from weldlens.api.pod import OneCurve, SeveralCurves
+    from weldlens.api.report import ReportResult
+    from weldlens.api.simulate import SimulateResult
+    from weldlens.api.verify import VerifyResult
+    from weldlens.core.beam_groups import BeamGroup
+    from weldlens.core.card import ValidationFigures
+    from weldlens.core.results import InspectResult
+    from weldlens.learn.comparing import CompareResult
+    from weldlens.learn.records import SearchResult, TrainResult
+    from weldlens.qualification.pod.summary import FalseCallRate, PodSummary
+    from weldlens.qualification.qualifying import QualifyResult
+    from weldlens.review.retraining import RetrainResult
 
-_console = Console(markup=False, highlight=False, emoji=False)
-if not _console.is_terminal:
-    _console.width = 160
-
-
-def _line(text: str, style: str | None = None) -> None:
-    # A legacy Windows code page has no µ or –, and the user's names may be in any script.
-    encoded = printable(text).encode(_console.encoding, "replace").decode(_console.encoding)
-    _console.print(encoded, style=style, soft_wrap=True)
-
-
-def _cell(value: Any, digits: int) -> Text:
-    text = (
-        "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
-    )
-    return Text(printable(text).encode(_console.encoding, "replace").decode(_console.encoding))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], digits: int = 3) -> None:
-    """Columns that are empty throughout are dropped."""
-    rows = list(rows)
-    kept = [i for i in range(len(header)) if any(row[i] is not None for row in rows)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for index in kept:
-        is_text = any(isinstance(row[index], str) for row in rows)
-        table.add_column(header[index], justify="left" if is_text else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(_cell(row[index], digits) for index in kept))
-    _console.print(table)
+_COUNTS = {
+    "tp": "TP",
+    "fp": "FP",
+    "fn": "FN",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+}
 
 
-def inspect(result: Result) -> None:
-    scans = found = unassessed = 0
-    for _, beams in groupby(result["scans"], lambda scan: scan["file"]):
-        own = list(beams)
-        for part in parts_of(own):
-            _part(part)
-        scans += len(own)
-        found += sum(k["class"] != "geometry" for scan in own for k in scan["indications"])
-        unassessed += sum(not scan["assessed"] for scan in own)
-    if scans:
-        _line(
-            f"\nScans: {scans}, not assessed: {unassessed}, indications proposed: {found}. "
+def show_inspection(result: InspectResult) -> None:
+    from weldlens.core.beam_groups import beam_groups
+
+    flaws = unassessed = 0
+    for _, of_file in groupby(result.scans, lambda scan: scan.file):
+        for group in beam_groups(list(of_file)):
+            _show_group(group)
+            flaws += len(group.flaws)
+            unassessed += sum(not scan.assessed for scan in group.scans)
+    if result.scans:
+        line(
+            f"\nScans: {len(result.scans)}, not assessed: {unassessed}, indications proposed: {flaws}. "
             "An inspector gives the disposition."
         )
-    if result["skipped"]:
-        names = ", ".join(Path(name).name for name in result["skipped"][:3])
-        _line(f"Files passed over as not being scans: {len(result['skipped'])} (such as {names}).")
+    if result.skipped:
+        names = ", ".join(Path(name).name for name in result.skipped[:3])
+        line(f"Files passed over as not being scans: {len(result.skipped)} (such as {names}).")
 
 
-def demo(result: Result) -> None:
-    inspect(result)
-    _line(f"The report is {result['report']}")
-    _line("To review these examples in the browser:", "bold")
-    _line(f'  "{sys.argv[0]}" serve "{result["workspace"]}"')
+def _show_group(group: BeamGroup) -> None:
+    from weldlens.reporting import wording
 
-
-def _part(scans: list[Result]) -> None:
-    first, reasons = scans[0], wording.reasons(scans)
-    header, rows, remarks = wording.indication_table(scans)
-    name = f"{len(scans)} beams" if len(scans) > 1 else first["name"]
-    _line(
-        f"{first['file']} / {name} ({first['modality']}){': no indications' * (not rows and not reasons)}",
-        "bold",
-    )
+    first, reasons = group.first, wording.reasons_not_assessed(group)
+    header, rows, remarks = wording.indication_table(group)
+    title = f"{first.file} / {group.name} ({first.modality})"
+    line(title if rows or reasons else f"{title}: no indications", "bold")
     for reason in reasons:
-        _line(f"  NOT ASSESSED. {reason}", "yellow")
-    if wall := first["calibration"].get("wall_mm"):
-        _line(f"  Measured wall: {wall:.1f} mm")
-    for gap in wording.gaps(scans):
-        _line(f"  Not inspected: {gap}", "yellow")
-    if proposal := first["proposal"]:
-        _line(f"  Proposed: {wording.proposal_text(proposal)}")
+        line(f"  NOT ASSESSED. {reason}", "yellow")
+    if first.calibration.wall_mm:
+        line(f"  Measured wall: {first.calibration.wall_mm:.1f} mm")
+    for gap in wording.gap_texts(group):
+        line(f"  Not inspected: {gap}", "yellow")
+    if first.proposal:
+        line(f"  Proposed: {wording.proposal_text(first.proposal)}")
     if rows:
-        _table(header, rows)
+        table(header, rows)
     for row, remark in zip(rows, remarks, strict=True):
         if remark:
-            _line(f"  {row[0]}: {remark}")
+            line(f"  {row[0]}: {remark}")
 
 
-def _classification(scores: Result) -> None:
-    _line(f"Accuracy {scores['accuracy']:.3f}, macro-F1 {scores['macro_f1']:.3f}")
-    keys = ("tiles", "recall", "precision", "f1")
-    _table(
-        ("class", *keys),
-        ([name, *(k[key] for key in keys)] for name, k in scores["per_class"].items()),
-    )
+def show_demo(result: DemoResult) -> None:
+    show_inspection(result)
+    line(f"The report is {result.report}")
+    line("To review these examples in the browser:", "bold")
+    line(f'  "{sys.argv[0]}" serve "{result.workspace}"')
 
 
-def evaluate(result: Result) -> None:
-    if "macro_f1" in result:
-        _line(f"{result['tiles']} tiles from {result['groups']} groups", "bold")
-        _classification(result)
-        return
-    _line(f"{result['scans']} scans in {result['groups']} groups, at IoU {result['iou']:g}", "bold")
-    keys = ("tp", "fp", "fn", "precision", "recall", "f1", "accuracy", "ap", "dice")
-    keys += ("false_calls_per_scan",)  # type: ignore[assignment]
-    rows = [["any class", *(result[key] for key in keys)]]
-    spans = (result["intervals"].get(key) for key in keys)
-    rows.append(["  95 % interval", *(span and f"{span[0]:.2f}-{span[1]:.2f}" for span in spans)])
-    rows += [[name, *(row[key] for key in keys)] for name, row in result["per_class"].items()]
-    header = (
-        "class",
-        "TP",
-        "FP",
-        "FN",
-        "precision",
-        "recall",
-        "F1",
-        "TP/all",
-        "AP",
-        "Dice",
-        "FP/scan",
-    )
-    _table(header, rows)
-
-
-def train(result: Result) -> None:
-    _line(f"Trained {result['arch']} on {', '.join(result['classes'])}", "bold")
-    _line(f"{result['steps']} steps in {result['minutes']:.1f} min on {result['device']}")
-    if (scores := result["validation"]) and result["tile"]:
-        _line("On validation groups:")
-        _classification(scores)
-    elif scores:
-        _line(
-            f"On validation groups: F1 {scores['f1'] or 0:.3f} at threshold "
-            f"{result['threshold']:.2f} (TP {scores['tp']}, FP {scores['fp']}, FN {scores['fn']})"
-        )
-    _line(f"Model {result['model']}")
-
-
-def search(result: Result) -> None:
-    trials = sorted(result["trials"], key=lambda trial: -(trial["score"] or 0))
-    _line(f"The best of {len(trials)} trials", "bold")
-    keys = ("arch", "tuning", "optimiser", "batch_size", "score", "epochs", "state")
-    rows = ([*(k[key] for key in keys), f"{k['learning_rate']:.1e}"] for k in trials[:8])
-    _table(("network", "tuning", "optimiser", "batch", "macro-F1", "epochs", "state", "rate"), rows)
-    train(result)
-
-
-def explain(result: Result) -> None:
-    if scores := result["localisation"]:
-        _line(f"Maps at {result['level']:g} of their peak, against the labels", "bold")
-        rows = {"any class": scores, **scores["per_class"]}
-        keys = ("images", "recall", "precision", "coverage")
-        _table(("class", *keys), ([name, *(k[key] for key in keys)] for name, k in rows.items()))
-        return
-    for scan in result["scans"]:
-        _line(f"{scan['file']} / {scan['name']}{': no calls' * (not scan['explanations'])}", "bold")
-        for reason in scan["reasons"]:
-            _line(f"  NOT ASSESSED. {reason}", "yellow")
-        for k in scan["explanations"]:
-            _line(
-                f"  {k['class']} {k['score']:.2f} at {k['box']}, by {k['method']}: {k.get('picture', '')}"
+def show_explanations(result: ExplainResult) -> None:
+    if scores := result.localisation:
+        line(f"Maps at {result.level:g} of their peak, against the labels", "bold")
+        columns = {name: name for name in ("images", "recall", "precision", "coverage")}
+        figures_table("class", columns, [("any class", scores), *scores.per_class.items()])
+    for scan in result.scans:
+        title = f"{scan.file} / {scan.name}"
+        line(title if scan.explanations else f"{title}: no calls", "bold")
+        for reason in scan.reasons:
+            line(f"  NOT ASSESSED. {reason}", "yellow")
+        for own in scan.explanations:
+            line(
+                f"  {own.name} {own.score:.2f} at {list(own.box)}, by {own.method}: {own.picture or ''}"
             )
 
 
-def compare(result: Result) -> None:
-    _line(f"Mean and standard deviation over {result['folds']} folds of groups", "bold")
+def _show_naming(scores: ClassifierEvaluation | ValidationFigures) -> None:
+    line(f"Accuracy {scores.accuracy:.3f}, macro-F1 {scores.macro_f1:.3f}")
+    columns = {"tiles": "tiles", "recall": "recall", "precision": "precision", "f1": "F1"}
+    figures_table("class", columns, scores.per_class.items())
+
+
+def show_evaluation(result: DetectorEvaluation | ClassifierEvaluation) -> None:
+    from weldlens.api.evaluate import ClassifierEvaluation
+
+    if isinstance(result, ClassifierEvaluation):
+        line(f"{result.tiles} tiles from {result.groups} groups", "bold")
+        _show_naming(result)
+        return
+    line(f"{result.scans} scans in {result.groups} groups, at IoU {result.iou:g}", "bold")
+    more = {"accuracy": "TP/all", "ap": "AP", "dice": "Dice", "false_calls_per_scan": "FP/scan"}
+    overall = [("any class", result), ("  95 % interval", result.intervals)]
+    figures_table("class", _COUNTS | more, [*overall, *result.per_class.items()])
+
+
+def show_training(result: TrainResult) -> None:
+    line(f"Trained {result.arch} on {', '.join(result.classes)}", "bold")
+    line(f"{result.steps} steps in {result.minutes:.1f} min on {result.device}")
+    if (scores := result.validation) and result.tile:
+        line("On validation groups:")
+        _show_naming(scores)
+    elif scores:
+        line(
+            f"On validation groups: F1 {scores.f1 or 0:.3f} at threshold {result.threshold:.2f} "
+            f"(TP {scores.tp}, FP {scores.fp}, FN {scores.fn})"
+        )
+    line(f"Model {result.model}")
+
+
+def show_search(result: SearchResult) -> None:
+    line(f"The best of {len(result.trials)} trials", "bold")
+    rows = [
+        (
+            trial.arch,
+            trial.tuning,
+            trial.optimiser,
+            trial.batch_size,
+            f"{trial.learning_rate:.1e}",
+            trial.score,
+            trial.epochs,
+            trial.state,
+        )
+        for trial in sorted(result.trials, key=lambda trial: -trial.score)[:8]
+    ]
+    table(("network", "tuning", "optimiser", "batch", "rate", "macro-F1", "epochs", "state"), rows)
+    show_training(result)
+
+
+def show_comparison(result: CompareResult) -> None:
+    line(f"Mean and standard deviation over {result.folds} folds of groups", "bold")
     columns = {
-        "name": "setting",
         "f1_mean": "F1",
         "f1_sd": "sd",
         "ap_mean": "AP",
         "a90_95": "a90/95",
-    }
-    columns |= {
         "parameters": "parameters",
         "training_minutes": "minutes",
         "scans_per_second": "scans/s",
     }
-    _table(list(columns.values()), ([row[key] for key in columns] for row in result["table"]))
-    groups, f1 = len(result["test_groups"]), result["test"]["f1"] or 0
-    _line(f"Winner: {result['winner']}, with F1 {f1:.3f} on {groups} held-out groups.")
-    _line(f"Its model is {result['model']}")
+    figures_table("setting", columns, ((row.name, row) for row in result.table))
+    groups, f1 = len(result.test_groups), result.test.f1 or 0
+    line(f"Winner: {result.winner}, with F1 {f1:.3f} on {groups} held-out groups.")
+    line(f"Its model is {result.model}")
 
 
-def implant(result: Result) -> None:
-    rows = [
-        (name, k["scans"], sum(k["classes"].values()), k["separate_flaws"], k["below_noise"])
-        for name, k in result["sets"].items()
-    ]
-    _table(("set", "scans", "flaws", "separate flaws", "below the noise"), rows)
-
-
-simulate = implant
-
-
-def _curves(curves: dict[str, Result]) -> None:
-    def size(value: float | None) -> str | None:
-        return None if value is None else f"{value:.4g}"
-
-    header = ("", "flaws", "hits", "a50", "a90", "a90/95", "a90/95, small-sample")
+def show_sets(result: ImplantResult | SimulateResult) -> None:
     rows = [
         (
-            *(name or None, k["flaws"], f"{k['hits']}/{k['inspections']}"),
-            *(size(k["a50"]), size(k["a90"]), size(k["a90_95"]) or "none"),
-            size(k.get("a90_95_small_sample")),
+            name,
+            census.scans,
+            sum(census.classes.values()),
+            census.separate_flaws,
+            census.below_noise,
         )
-        for name, k in curves.items()
+        for name, census in result.sets.items()
     ]
-    _table(header, rows)
+    table(("set", "scans", "flaws", "separate flaws", "below the noise"), rows)
+
+
+def _size(value: float | None) -> str | None:
+    return None if value is None else f"{value:.4g}"
+
+
+def _rate(calls: FalseCallRate) -> str:
+    return f"{calls.calls} in {calls.sites} ({calls.rate:.3g}; 95 % bound {calls.upper_95:.3g})"
+
+
+def _show_curves(curves: dict[str, PodSummary]) -> None:
+    rows = [
+        (
+            name or None,
+            curve.flaws,
+            f"{curve.hits}/{curve.inspections}",
+            _size(curve.a50),
+            _size(curve.a90),
+            _size(curve.a90_95) or "none",
+            _size(curve.a90_95_small_sample),
+        )
+        for name, curve in curves.items()
+    ]
+    table(("", "flaws", "hits", "a50", "a90", "a90/95", "a90/95, small-sample"), rows)
     for name, curve in curves.items():
         lead = f"{name}: " if name else ""
-        if firth := curve.get("firth"):
-            _line(
-                f"{lead}Firth estimate, with no bound: a50 {size(firth['a50'])}, a90 {size(firth['a90'])}"
+        if firth := curve.firth:
+            line(
+                f"{lead}Firth estimate, with no bound: a50 {_size(firth.a50)}, a90 {_size(firth.a90)}"
             )
-        if curve["a90_95"] is None and curve.get("binomial_29_of_29"):
-            _line(f"{lead}29 of 29 found, which shows 90/95 at {size(curve['binomial_29_of_29'])}")
-        if calls := curve.get("false_calls"):
-            _line(f"{lead}False calls: {_rate(calls)}")
+        if curve.a90_95 is None and curve.binomial_29_of_29:
+            line(f"{lead}29 of 29 found, which shows 90/95 at {_size(curve.binomial_29_of_29)}")
+        if curve.false_calls:
+            line(f"{lead}False calls: {_rate(curve.false_calls)}")
 
 
-def _rate(calls: Result) -> str:
-    return f"{calls['calls']} in {calls['sites']} ({calls['rate']:.3g}; 95 % bound {calls['upper_95']:.3g})"
+def show_pod(result: OneCurve | SeveralCurves) -> None:
+    _show_curves(result.curves)
 
 
-def pod(result: Result) -> None:
-    _curves(result["curves"])
+def show_qualification(result: QualifyResult) -> None:
+    line(f"Model {result.model} at threshold {result.threshold:g}; size is {result.size}", "bold")
+    origins = {"real": result.real, "virtual": result.virtual, "simulated": result.simulated}
+    _show_curves({name: curve for name, curve in origins.items() if curve})
+    calls = result.false_calls
+    if calls.metres:
+        rate = f"{calls.per_metre:.3g} per metre (95 % bound {calls.per_metre_upper_95:.3g})"
+    else:
+        rate = f"{calls.per_scan:.3g} per scan (95 % bound {calls.per_scan_upper_95:.3g})"
+    line(f"False calls: {calls.calls}, or {rate}")
+    if control := result.seam_control:
+        line(f"Scans called with a moved sound patch: {_rate(control.control)}")
+        line(f"Scans called without one: {_rate(control.untouched)}")
 
 
-def qualify(result: Result) -> None:
-    _line(
-        f"Model {result['model']} at threshold {result['threshold']:g}; size is {result['size']}",
-        "bold",
+def show_added(result: AddResult) -> None:
+    files = result.scans
+    flaws = sum(file.summary.flaws for file in files if file.summary)
+    new, waiting = sum(file.new for file in files), sum(file.state == "waiting" for file in files)
+    line(
+        f"Added {new} files; {len(files) - new} were already there. Waiting: {waiting}. "
+        f"Indications proposed: {flaws}."
     )
-    _curves({name: result[name] for name in ("real", "virtual", "simulated") if result[name]})
-    calls = result["false_calls"]
-    unit = "metre" if calls["metres"] else "scan"
-    rate, bound = calls[f"per_{unit}"], calls[f"per_{unit}_upper_95"]
-    _line(f"False calls: {calls['calls']}, or {rate:.3g} per {unit} (95 % bound {bound:.3g})")
-    if control := result["seam_control"]:
-        _line(f"Scans called with a moved sound patch: {_rate(control['control'])}")
-        _line(f"Scans called without one: {_rate(control['untouched'])}")
+    line(f'To review them: weldlens serve "{result.workspace}"')
 
 
-def add(result: Result) -> None:
-    scans = result["scans"]
-    found = sum(k["summary"]["flaws"] for k in scans if k["summary"])
-    waiting, new = sum(k["state"] == "waiting" for k in scans), sum(k["new"] for k in scans)
-    _line(
-        f"Added {new} files; {len(scans) - new} were already there. Waiting: {waiting}. Indications proposed: {found}."
-    )
-    _line(f'To review them: weldlens serve "{result["workspace"]}"')
+def show_reports(result: ReportResult) -> None:
+    rows = [
+        (own.job or None, own.weld, own.disposition or "DRAFT", own.pdf) for own in result.reports
+    ]
+    table(("job", "weld", "state", "file"), rows)
 
 
-def serve(result: Result) -> None:
-    _line("Stopped.")
+def show_verification(result: VerifyResult) -> None:
+    state = "Nothing was altered" if result.ok else "ALTERED"
+    line(f"{state}. {result.events} events; the chain's head is {result.head}")
 
 
-def report(result: Result) -> None:
-    _table(
-        ("job", "weld", "state", "file"),
-        (
-            [k["job"] or None, k["weld"], k["disposition"] or "DRAFT", k["pdf"]]
-            for k in result["reports"]
-        ),
-    )
+def show_retraining(result: RetrainResult) -> None:
+    compared = result.comparison
+    line(f"On {compared.welds} welds that neither saw, against {compared.against}", "bold")
+    figures_table("model", _COUNTS, [("current", compared.current), ("new", compared.new)])
+    line(f"Model {result.model} is in the workspace, unapproved.")
 
 
-def verify(result: Result) -> None:
-    state = "Nothing was altered" if result["ok"] else "ALTERED"
-    _line(f"{state}. {result['events']} events; the chain's head is {result['head']}")
-
-
-def retrain(result: Result) -> None:
-    scores = result["comparison"]
-    _line(f"On {scores['welds']} welds that neither saw, against {scores['against']}", "bold")
-    keys = ("tp", "fp", "fn", "precision", "recall", "f1")
-    _table(
-        ("model", *keys),
-        ([name, *(scores[name][key] for key in keys)] for name in ("current", "new")),
-    )
-    _line(f"Model {result['model']} is in the workspace, unapproved.")
-
-
-def export(result: Result) -> None:
-    _line(
-        f"{result['scans']} scans with {result['labels']} labels of {', '.join(result['classes']) or 'no class'}"
-    )
+def show_export(result: ExportResult) -> None:
+    classes = ", ".join(result.classes) or "no class"
+    line(f"{result.scans} scans with {result.labels} labels of {classes}")

@@ -53,7 +53,7 @@ class Bevel:
     def corners(self, side: int, thickness_mm: float) -> tuple[np.ndarray, np.ndarray]:
         """The offsets and depths of one fusion face's corners, from the surface down."""
         heights, angles = np.array(
-            [k for k in self.layers if k[0] > 0] or [(thickness_mm, 0)], float
+            [layer for layer in self.layers if layer[0] > 0] or [(thickness_mm, 0)], float
         ).T
         levels = np.r_[0, np.minimum(np.cumsum(heights), thickness_mm)[:-1], thickness_mm]
         slopes = np.tan(np.radians(angles)) * (side != self.straight_side)

@@ -1,5 +1,6 @@
 """Labelled scans."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Box, box_gap
-from weldlens.core.scan import Modality
+from weldlens.core.scan import Scan
+from weldlens.core.technique import Modality
 
 SOUND = "sound"
 """The class of a tile with no flaw."""
@@ -57,8 +59,8 @@ class Sample:
     false_calls: tuple[Box, ...] = ()
     """Places that were called and that an inspector rejected: hard negatives."""
     modality: Modality | None = None
-    pixel_size_mm: float | None = None
-    """What a workspace knows of the scan and its file does not say."""
+    set_up: Callable[[Scan], Scan] | None = None
+    """Adds what a workspace knows of the scan and its file does not say, such as its calibration."""
 
     @property
     def groups(self) -> set[str]:

@@ -9,6 +9,8 @@ from pathlib import Path
 from weldlens.core.errors import WeldlensError
 
 WORKSPACE_FILE = "workspace.json"
+QUALIFICATION_FILE = "qualification.json"
+RESULTS_FOLDER = "weldlens-results"
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -23,7 +25,9 @@ def files_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder):
         # A workspace is opened by name, never searched: it holds copies of scans that lie elsewhere.
         folders[:] = (
-            k for k in folders if _is_users(k) and not Path(parent, k, WORKSPACE_FILE).exists()
+            name
+            for name in folders
+            if _is_users(name) and not Path(parent, name, WORKSPACE_FILE).exists()
         )
         found += [Path(parent, name) for name in filter(_is_users, names)]
     return sorted(found)

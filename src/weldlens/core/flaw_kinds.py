@@ -1,6 +1,7 @@
 """The kinds of flaw that weldlens names, their other names, and their numbers in ISO 6520-1."""
 
 import re
+from functools import lru_cache
 
 ISO_6520 = {
     "crack": "100",
@@ -29,9 +30,15 @@ _OTHER_NAMES = {
 _KIND_BY_NAME = {name: kind for kind in ISO_6520 for name in (kind, *_OTHER_NAMES.get(kind, ()))}
 
 
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """A class name in one letter case, with hyphens between its words."""
+    return re.sub(r"[\s_-]+", "-", name.casefold()).strip("-")
+
+
 def kind_of(name: str) -> str | None:
     """The kind of flaw that a class name stands for, however it is spelt; None if it names none."""
-    plain = re.sub(r"[\s_-]+", "-", name.strip().casefold())
+    plain = plain_name(name)
     return _KIND_BY_NAME.get(plain) or _KIND_BY_NAME.get(plain.removesuffix("s"))
 
 

@@ -1,12 +1,13 @@
 """What a detector reports."""
 
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
-from weldlens.core.scan import Modality, Scan
+from weldlens.core.scan import Scan
+from weldlens.core.technique import Modality
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 as 0-based pixel edges."""
@@ -19,9 +20,9 @@ STEADY_SHARE = 0.5
 """An echo that covers this share of a scan's columns runs along the weld."""
 
 
-def box_gap(a: Box, b: Box) -> float:
+def box_gap(one: Box, other: Box) -> float:
     """The clear distance between two boxes along the axis that parts them; negative if none does."""
-    return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
+    return max(one[0] - other[2], other[0] - one[2], one[1] - other[3], other[1] - one[3])
 
 
 def box_corners(box: Box) -> np.ndarray:
@@ -51,8 +52,8 @@ class Indication:
     length_mm: float | None = None
     width_mm: float | None = None
     area_mm2: float | None = None
-    shape: str | None = None
-    """On a radiograph: `rounded` or `elongated`."""
+    shape: Literal["rounded", "elongated"] | None = None
+    """On a radiograph."""
     depth_mm: float | None = None
     top_mm: float | None = None
     height_mm: float | None = None
@@ -85,14 +86,14 @@ class Indication:
 class View:
     scan: int
     """Which of the file's scans, from 0."""
-    box: Box
+    box: tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
 class Gap:
     """A part of a scan that was not inspected."""
 
-    box: Box
+    box: tuple[int, int, int, int]
     reason: str
     dead_zone: bool = False
     """A range of depths that the technique never sees, rather than a length of weld."""

@@ -55,7 +55,7 @@ def sound_columns(labels: tuple[Label, ...], valid: np.ndarray, fringe: int) -> 
     return start, stop
 
 
-def to_and_fro(count: int, places: np.ndarray) -> np.ndarray:
+def bidirectional(count: int, places: np.ndarray) -> np.ndarray:
     """Indices into `count` columns, as if the probe went back and forth over them."""
     return np.r_[0:count, count - 2 : 0 : -1].take(places, mode="wrap")
 

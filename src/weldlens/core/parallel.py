@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from weldlens.core.errors import WeldlensError
@@ -34,10 +34,10 @@ class WorkerDiedError(WeldlensError):
 
 
 @dataclass(frozen=True)
-class Crew:
+class Workers:
     """Who does the work. Results never depend on it."""
 
-    workers: int | None = None
+    count: int | None = None
     cluster: str | None = None
     threads_each: int = 1
     """By default there is a worker for this many cores."""
@@ -45,25 +45,22 @@ class Crew:
     """Never in this process, which has other things to answer."""
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not 1 <= self.workers <= 1024:
-            raise WeldlensError(f"--workers is {self.workers}; it must be from 1 to 1024.")
+        if self.count is not None and not 1 <= self.count <= 1024:
+            raise WeldlensError(f"--workers is {self.count}; it must be from 1 to 1024.")
 
-    @classmethod
-    def of(
-        cls, workers: int | None, cluster: str | None, device: str, *, training: bool = False
-    ) -> "Crew":
-        """One process keeps a GPU busy, and in training it keeps four cores busy."""
-        return cls(
-            workers or (1 if device == "cuda" and not cluster else None),
-            cluster,
-            4 if training else 1,
-        )
+    def on(self, device: str, *, training: bool = False) -> "Workers":
+        """For work on this device. One process keeps a GPU busy, and in training four cores."""
+        count = self.count or (1 if device == "cuda" and not self.cluster else None)
+        return replace(self, count=count, threads_each=4 if training else 1)
+
+    def is_this_process(self) -> bool:
+        return not (self.cluster or self.apart) and self.size() == 1
 
     def size(self) -> int:
         if self.cluster:
             with _client(self.cluster) as client:
-                return self.workers or max(len(client.nthreads()), 1)
-        return self.workers or max(_cores() // self.threads_each, 1)
+                return self.count or max(len(client.nthreads()), 1)
+        return self.count or max(_cores() // self.threads_each, 1)
 
 
 def _cores() -> int:
@@ -74,20 +71,24 @@ def _cores() -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], crew: Crew, *, slow: bool = False
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    workers: Workers,
+    *,
+    slow: bool = False,
 ) -> Iterator[Result | WorkerDiedError]:
     """Results in the order of `items`. An item whose worker dies is tried again, on its own.
 
     Unless `slow`, the first items are done here, and timed to see whether workers would pay.
     """
     done, each_s = 0, _TASK_S
-    local = not (crew.cluster or crew.apart)
+    local = not (workers.cluster or workers.apart)
     while local and done < len(items):
         left = len(items) - done
         if (
             left > 1
             and (slow or (done > 1 and left * each_s > _WORTH_A_POOL_S) or each_s > _WORTH_A_POOL_S)
-            and crew.size() > 1
+            and workers.size() > 1
         ):
             break
         started = time.monotonic()
@@ -99,14 +100,14 @@ def parallel_map(
     if done < len(items):
         count = 1 if slow else int(min(max(_TASK_S / each_s, 1), _MOST_IN_A_TASK))
         tasks = (items[start : start + count] for start in range(done, len(items), count))
-        with _Pool(crew, len(items) - done) as pool:
+        with _Pool(workers, len(items) - done) as pool:
             yield from pool.map(function, tasks)
 
 
 class _Pool(ExitStack):
-    def __init__(self, crew: Crew, items: int) -> None:
+    def __init__(self, workers: Workers, items: int) -> None:
         super().__init__()
-        self._crew, self._size = crew, min(crew.size(), items)
+        self._crew, self._size = workers, min(workers.size(), items)
         self._deaths: tuple[type[Exception], ...] = (BrokenExecutor,)
         self._executor = self._start()
 

@@ -4,26 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast, get_args
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from weldlens.core.bevel import Bevel
-from weldlens.core.errors import WeldlensError, check_choice, check_ranges
+from weldlens.core.errors import WeldlensError, check_ranges
+from weldlens.core.parts import Curvature, Plate, plate_or_pipe
+from weldlens.core.technique import TECHNIQUES, Modality, Technique
 
-Modality = Literal["rt", "tofd", "pulse-echo"]
-MODALITIES: tuple[str, ...] = get_args(Modality)
 MAX_SAMPLES = 1_000_000_000
 MAX_SCANS = 20_000
 _MOST_PACKING = 2000
 """No codec reaches this on a scan with any noise in it."""
 Result = TypeVar("Result")
 Number = TypeVar("Number", float, np.ndarray)
-
-
-def as_modality(name: str) -> Modality:
-    check_choice("modality", name.lower(), MODALITIES)
-    return cast(Modality, name.lower())
 
 
 def check_size(*shape: int) -> None:
@@ -154,6 +149,7 @@ class Scan:
     missing: np.ndarray | None = None
     """Per sample, where the file held no number; such samples of `data` are filled in."""
     bevel: Bevel | None = None
+    curvature: Curvature | None = None
     value_range: tuple[float, float] | None = None
     """The lowest and the highest value that a sample can have, where the file says."""
     worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
@@ -166,12 +162,25 @@ class Scan:
     def shape(self) -> tuple[int, int]:
         return self.data.shape[0], self.data.shape[1]
 
+    @property
+    def technique(self) -> Technique:
+        if self.modality is None:
+            raise WeldlensError(
+                f"does not say how it was taken. Give --modality ({', '.join(TECHNIQUES)})."
+            )
+        return TECHNIQUES[self.modality]
+
+    @property
+    def part(self) -> Plate | None:
+        """The plate or the pipe, if its wall is known."""
+        return plate_or_pipe(self.thickness_mm, self.bevel, self.curvature)
+
     def with_pixel_size(self, size_mm: float, source: str) -> "Scan":
         """In ultrasound, that is the step along the scan."""
         axis = Axis.of_pixels(size_mm)
         return replace(
             self,
-            rows=axis if self.modality == "rt" else self.rows,
+            rows=axis if self.technique.is_radiography else self.rows,
             columns=axis,
             scale_source=source,
         )

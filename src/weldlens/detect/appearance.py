@@ -45,9 +45,13 @@ def _steps(data: np.ndarray) -> tuple[float, float]:
 
 
 def usual_appearance(scans: list[Scan]) -> dict[str, tuple[float, float]]:
-    rows = [appearance(k) for k in scans[:: len(scans) // _MOST_SCANS + 1] if k.valid_columns.any()]
+    rows = [
+        appearance(scan)
+        for scan in scans[:: len(scans) // _MOST_SCANS + 1]
+        if scan.valid_columns.any()
+    ]
     return {
-        name: (round(min(k[name] for k in rows), 2), round(max(k[name] for k in rows), 2))
+        name: (round(min(row[name] for row in rows), 2), round(max(row[name] for row in rows), 2))
         for name in _MARGINS
         if rows
     }

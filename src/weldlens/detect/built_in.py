@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 from weldlens.core.indication import Detector, Findings
-from weldlens.core.scan import Modality, Scan
+from weldlens.core.scan import Scan
+from weldlens.core.technique import PULSE_ECHO, TECHNIQUES, TOFD, Modality
 from weldlens.detect.echoes import find_pulse_echo, find_tofd
 from weldlens.detect.film.shipped import shipped_model
+
+THRESHOLD = "threshold"
+"""The name of the detector for ultrasound, which has no model to be named by."""
+_THRESHOLDS = {TOFD: find_tofd, PULSE_ECHO: find_pulse_echo}
 
 
 @dataclass
@@ -13,14 +18,14 @@ class BuiltInDetector:
     """For ultrasound, its classes describe the signal, so it names none that labels could match."""
 
     device: str = "cpu"
-    name: str = "threshold"
+    name: str = THRESHOLD
     classes: tuple[str, ...] = ()
     threshold: float = 0.5
 
     def for_modality(self, modality: Modality) -> Detector:
-        return shipped_model(self.device) if modality == "rt" else self
+        return self if TECHNIQUES[modality] in _THRESHOLDS else shipped_model(self.device)
 
     def find(self, scan: Scan) -> Findings:
-        if scan.modality == "rt":
-            return shipped_model(self.device).find(scan)
-        return find_tofd(scan) if scan.modality == "tofd" else find_pulse_echo(scan)
+        if scan.technique in _THRESHOLDS:
+            return _THRESHOLDS[scan.technique](scan)
+        return shipped_model(self.device).find(scan)

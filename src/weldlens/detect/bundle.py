@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError, check_choice, reading
 from weldlens.core.files import file_hash
+from weldlens.core.serialising import read_json
 from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.film.model import FilmModel
 from weldlens.detect.model import Model, Network
@@ -65,12 +65,10 @@ def read_card(folder: Path) -> ModelCard:
     if (folder / CARD_FILE).stat().st_size > MAX_TEXT_BYTES:
         raise WeldlensError(f"{folder / CARD_FILE}: is larger than {MAX_TEXT_BYTES:,} bytes.")
     try:
-        return ModelCard.model_validate_json((folder / CARD_FILE).read_text(encoding="utf-8-sig"))
-    except (ValidationError, UnicodeDecodeError) as error:
-        first = error.errors()[0] if isinstance(error, ValidationError) else None
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first else "not UTF-8"
+        return read_json(folder / CARD_FILE, ModelCard)
+    except (ValueError, RecursionError) as error:
         raise WeldlensError(
-            f"{folder / CARD_FILE}: {cause}. Was it edited, or written by a newer weldlens?"
+            f"{folder / CARD_FILE}: {error!s:.200}. Was it edited, or written by a newer weldlens?"
         ) from error
 
 

@@ -10,7 +10,8 @@ from weldlens.core.card import Tile
 from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import GEOMETRY, Detector, Findings, Indication
-from weldlens.core.scan import Modality, Scan
+from weldlens.core.scan import Scan
+from weldlens.core.technique import Modality
 from weldlens.detect.model import Model
 from weldlens.detect.preprocess import tile_input
 from weldlens.detect.regions import components
@@ -30,7 +31,7 @@ class TileClassifier(Model):
         return self.card.tile
 
     def input_of(self, scan: Scan, window: Window) -> np.ndarray:
-        return tile_input(scan.data[window], self.tile.input_shape)
+        return tile_input(scan.data[window], self.tile.input_shape, self.card.normalising)
 
     def probabilities(self, inputs: Iterable[np.ndarray]) -> np.ndarray:
         """A row per input and a column per class."""
@@ -44,7 +45,9 @@ class TileClassifier(Model):
         return probabilities * np.not_equal(self.classes, SOUND)
 
     def is_one_tile(self, scan: Scan) -> bool:
-        return all(a <= _ONE_TILE * b for a, b in zip(scan.shape, self.tile.shape, strict=True))
+        return all(
+            side <= _ONE_TILE * size for side, size in zip(scan.shape, self.tile.shape, strict=True)
+        )
 
     def windows(self, scan: Scan) -> tuple[list[slice], list[slice]]:
         """Rows and columns of tiles that overlap by half or more, so that no small flaw is cut."""
@@ -92,9 +95,13 @@ class TileClassifier(Model):
             for level in (called, ~called & (scores >= _CANDIDATE)):
                 chosen = level & (names == index)
                 for x, y, mask in components(chosen):
-                    cells = [(y + i, x + j) for i, j in np.argwhere(mask) if chosen[y + i, x + j]]
+                    cells = [
+                        (y + row, x + column)
+                        for row, column in np.argwhere(mask)
+                        if chosen[y + row, x + column]
+                    ]
                     cells.sort(key=lambda cell: -scores[cell])
-                    windows = [(down[i], across[j]) for i, j in cells]
+                    windows = [(down[row], across[column]) for row, column in cells]
                     found = _covering(windows, name, float(scores[cells[0]]))
                     probability = float(grid[cells[0]][index])
                     patches.append((replace(found, class_probability=probability), windows))
@@ -125,15 +132,19 @@ class Named:
     def find(self, scan: Scan) -> Findings:
         findings, model = self._detector.find(scan), self._classifier
         found = list(findings.indications)
-        calls = [i for i, k in enumerate(found) if k.score >= self.threshold and k.name != GEOMETRY]
+        calls = [
+            index
+            for index, call in enumerate(found)
+            if call.score >= self.threshold and call.name != GEOMETRY
+        ]
         learnt = model.as_learnt(scan) if calls else scan
-        moved = (rescaled(found[i], scan.shape, learnt.shape) for i in calls)
-        inputs = (model.input_of(learnt, model.window_at(learnt, k)) for k in moved)
-        for i, row in zip(calls, model.probabilities(inputs), strict=True):
+        moved = (rescaled(found[index], scan.shape, learnt.shape) for index in calls)
+        inputs = (model.input_of(learnt, model.window_at(learnt, call)) for call in moved)
+        for index, row in zip(calls, model.probabilities(inputs), strict=True):
             name = model.classes[int(row.argmax())]
             if name == SOUND:
                 doubt = f"The classifier sees sound metal here ({row.max():.2f})."
-                found[i] = found[i].noted(doubt)
+                found[index] = found[index].noted(doubt)
             else:
-                found[i] = replace(found[i], name=name, class_probability=float(row.max()))
+                found[index] = replace(found[index], name=name, class_probability=float(row.max()))
         return replace(findings, indications=found)

@@ -55,8 +55,12 @@ def find_tofd(scan: Scan) -> Findings:
     )
     delays = _regions(ratio, "near-surface", join=(1, 9), min_area=6 * period)
     # Where a tip's echo shows just below, it is the same flaw, and gives its depth.
-    calls = [k for k in found if k.score >= 0.5]
-    found += [k for k in delays if all(box_gap(k.box, call.box) > period / 2 for call in calls)]
+    calls = [echo for echo in found if echo.score >= 0.5]
+    found += [
+        delay
+        for delay in delays
+        if all(box_gap(delay.box, call.box) > period / 2 for call in calls)
+    ]
     missing = "No back wall was found, so the wall's depth range is unknown."
     return Findings(found, missing if wall is None else None)
 

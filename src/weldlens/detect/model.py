@@ -8,7 +8,8 @@ import numpy as np
 
 from weldlens.core.card import ModelCard
 from weldlens.core.indication import Findings
-from weldlens.core.scan import Modality, Scan
+from weldlens.core.scan import Scan
+from weldlens.core.technique import Modality
 from weldlens.detect.film.shipped import weld_sign
 from weldlens.detect.resampling import resampled, restored, too_far
 from weldlens.formats.arrays import invert

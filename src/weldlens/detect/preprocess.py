@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
+from weldlens.core.card import ModelCard, Normalising
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import zero_level
 from weldlens.physics.noise import film_noise, scan_noise
 
 _CELL = 16
-_BACKGROUND_SIGMA_PX = 48
 
 
 class Normalised:
@@ -17,16 +17,15 @@ class Normalised:
     The result does not depend on bit depth, gain or offset, nor on how the scan is tiled.
     """
 
-    def __init__(self, scan: Scan) -> None:
-        self._scan = scan
+    def __init__(self, scan: Scan, normalising: Normalising = Normalising()) -> None:
+        self._scan, self.normalising = scan, normalising
+        self.noise = scan_noise(scan)
         self._background: np.ndarray | None = None
         self._zero = 0.0
-        if scan.modality == "rt":
-            self._background = _background(scan.data)
-            self.noise = scan_noise(scan)
+        if scan.technique.is_radiography:
+            self._background = _background(scan.data, normalising.background_sigma_px)
         else:
             self._zero = zero_level(scan)
-            self.noise = scan_noise(scan)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,7 +48,7 @@ class Normalised:
 
     def tile(self, y: int, x: int, height: int, width: int) -> np.ndarray:
         """A window as the network takes it."""
-        return compress(self.window(y, x, height, width))
+        return compress(self.window(y, x, height, width), self.normalising)
 
     def _level(self, y0: int, x0: int, y1: int, x1: int) -> np.ndarray | np.float32:
         if self._background is None:
@@ -75,33 +74,39 @@ class Grey:
         return np.pad(part, ((0, height - len(part)), (0, width - part.shape[1])))
 
 
-PREPROCESSING: dict[str, type[Normalised] | type[Grey]] = {"noise-units": Normalised, "grey": Grey}
+def tile_source(scan: Scan, card: ModelCard) -> Normalised | Grey:
+    """The scan as this segmenter's tiles are cut from it."""
+    return Grey(scan) if card.preprocessing == "grey" else Normalised(scan, card.normalising)
 
 
-def tile_input(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def tile_input(
+    pixels: np.ndarray, shape: tuple[int, int], normalising: Normalising = Normalising()
+) -> np.ndarray:
     """A classifier's input. Only the tile's own pixels count, so a saved tile reads as a cut one."""
     how = cv2.INTER_AREA if shape[0] < len(pixels) else cv2.INTER_LINEAR
     values: np.ndarray = cv2.resize(pixels.astype(np.float32), shape[::-1], interpolation=how)
     values -= np.median(values[::2, ::2])
     # Most of the bead's own contrast goes, or `compress` would flatten whatever lies within it.
-    reach = (max(shape) // 4 | 1,) * 2
-    values -= np.float32(0.85) * cv2.blur(cv2.blur(values, reach), reach)
-    values *= np.float32(1.5 / film_noise(pixels, grid=8))
-    return compress(values)
+    reach = (int(max(shape) * normalising.tile_blur_share) | 1,) * 2
+    values -= np.float32(normalising.tile_blur_removed) * cv2.blur(cv2.blur(values, reach), reach)
+    values *= np.float32(
+        normalising.tile_gain / film_noise(pixels, grid=normalising.tile_noise_grid)
+    )
+    return compress(values, normalising)
 
 
-def compress(values: np.ndarray) -> np.ndarray:
+def compress(values: np.ndarray, normalising: Normalising = Normalising()) -> np.ndarray:
     """In place: linear near the noise and a square root far above it, so back walls don't swamp."""
     spread = np.abs(values)
     spread *= 2
-    spread += 8
+    spread += 2 * normalising.knee
     values /= np.sqrt(spread, out=spread)
     return values
 
 
-def _background(data: np.ndarray) -> np.ndarray:
+def _background(data: np.ndarray, sigma_px: float) -> np.ndarray:
     sparse = data[::4, ::4].astype(np.float32)
     below, right = (-side % (_CELL // 4) for side in sparse.shape)
     padded = cv2.copyMakeBorder(sparse, 0, below, 0, right, cv2.BORDER_REPLICATE)
     cells = cv2.resize(padded, None, fx=4 / _CELL, fy=4 / _CELL, interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(cells, (0, 0), _BACKGROUND_SIGMA_PX / _CELL)
+    return cv2.GaussianBlur(cells, (0, 0), sigma_px / _CELL)

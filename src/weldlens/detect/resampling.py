@@ -17,7 +17,10 @@ _MOST_ZOOM = 4
 
 
 def _zooms(scan: Scan, card: ModelCard) -> list[float]:
-    learnt = (card.pixel_size_mm if scan.modality == "rt" else card.sample_us, card.pixel_size_mm)
+    learnt = (
+        card.pixel_size_mm if scan.technique.is_radiography else card.sample_us,
+        card.pixel_size_mm,
+    )
     zooms = [
         axis.step / step if axis and step else 1
         for axis, step in zip((scan.rows, scan.columns), learnt, strict=True)
@@ -82,5 +85,7 @@ def rescaled(found: Indication, old: Shape, new: Shape) -> Indication:
 def restored(findings: Findings, old: Shape, new: Shape) -> Findings:
     gaps = [replace(gap, box=rescaled_box(gap.box, old, new)) for gap in findings.gaps]
     return replace(
-        findings, indications=[rescaled(k, old, new) for k in findings.indications], gaps=gaps
+        findings,
+        indications=[rescaled(found, old, new) for found in findings.indications],
+        gaps=gaps,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from weldlens.core.indication import Findings, Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.model import Model
-from weldlens.detect.preprocess import PREPROCESSING
+from weldlens.detect.preprocess import tile_source
 from weldlens.detect.regions import peaks
 from weldlens.detect.tiling import spans
 
@@ -28,7 +28,7 @@ class Segmenter(Model):
         return Findings(self.indications(self.flaw_map(scan)))
 
     def flaw_map(self, scan: Scan) -> FlawMap:
-        source, tiling = PREPROCESSING[self.card.preprocessing](scan), self.card.tiling
+        source, tiling = tile_source(scan, self.card), self.card.tiling
         assert tiling is not None
         rows, columns = (
             spans(side, size=size, overlap=tiling.overlap, fixed=tiling.fixed)

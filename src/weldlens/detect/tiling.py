@@ -9,7 +9,7 @@ ALIGNMENT = 32
 
 
 @dataclass(frozen=True)
-class Span:
+class TileSpan:
     """One tile's reach along one axis; it may run past the scan's end."""
 
     start: int
@@ -20,13 +20,13 @@ class Span:
         return len(self.weights)
 
 
-def spans(length: int, *, size: int, overlap: int, fixed: bool = False) -> list[Span]:
+def spans(length: int, *, size: int, overlap: int, fixed: bool = False) -> list[TileSpan]:
     """Cover `length` with as few tiles as possible, each as small as it may be."""
     count = max(1, -((length - overlap) // -(size - overlap)))
     if not fixed:
         needed = -((length + (count - 1) * overlap) // -count)
         size = min(size, max(-(needed // -ALIGNMENT) * ALIGNMENT, 2 * overlap * (count > 1)))
-    starts = [k * (size - overlap) for k in range(count)]
+    starts = [number * (size - overlap) for number in range(count)]
     ramp = (np.arange(overlap, dtype=np.float32) + 0.5) / max(overlap, 1)
     # A smooth step gives the least say to a tile's rim, where it lacks context.
     ramp = ramp * ramp * (3 - 2 * ramp)
@@ -37,5 +37,5 @@ def spans(length: int, *, size: int, overlap: int, fixed: bool = False) -> list[
             weights[:overlap] = ramp
         if start != starts[-1]:
             weights[size - overlap :] = 1 - ramp
-        result.append(Span(start, weights))
+        result.append(TileSpan(start, weights))
     return result

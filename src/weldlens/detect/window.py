@@ -65,4 +65,6 @@ class WindowClassifier(Model):
             score = float(flaw[x : x + size].max())
             found.append(Indication(name, score, x, gate.start, mask, outlined=False))
         outside = [(0, 0, columns, gate.start), (0, stop, columns, rows)]
-        return Findings(found, gaps=[Gap(k, "outside the gate") for k in outside if k[3] > k[1]])
+        return Findings(
+            found, gaps=[Gap(box, "outside the gate") for box in outside if box[3] > box[1]]
+        )

@@ -15,7 +15,7 @@ from weldlens.detect.film.model import FilmModel
 from weldlens.detect.film.strip import Straightened
 from weldlens.detect.film.weld_maps import FLAW_CELL, strip_of
 from weldlens.detect.model import Model
-from weldlens.detect.preprocess import PREPROCESSING
+from weldlens.detect.preprocess import tile_source
 from weldlens.detect.resampling import rescaled, rescaled_box
 from weldlens.detect.segmenter import Segmenter
 from weldlens.detect.tiling import ALIGNMENT
@@ -41,17 +41,19 @@ class Case:
     """The indication's box, if the call is one."""
 
 
-def cases_of(model: Model, scan: Scan) -> Iterator[Case]:
-    """A scan that is one tile gives its class, even `sound`; any other gives its calls."""
+def cases_of(model: Model, scan: Scan, listed: list[Indication]) -> Iterator[Case]:
+    """Of the indications that `inspect` lists. A scan that is one tile gives its class, even `sound`."""
+    if not isinstance(model, TileClassifier):
+        return cases_at(model, scan, listed)
     learnt = model.as_learnt(scan)
-    return _restored(_own_cases(model, learnt), learnt, scan)
+    return _restored(_tile_cases(model, learnt), learnt, scan)
 
 
 def cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
     """For indications that are already known."""
     learnt = model.as_learnt(scan)
     return _restored(
-        _cases_at(model, learnt, [rescaled(k, scan.shape, learnt.shape) for k in calls]),
+        _cases_at(model, learnt, [rescaled(call, scan.shape, learnt.shape) for call in calls]),
         learnt,
         scan,
     )
@@ -63,19 +65,15 @@ def _restored(cases: Iterator[Case], learnt: Scan, scan: Scan) -> Iterator[Case]
         yield replace(case, box=rescaled_box(case.box, learnt.shape, scan.shape), focus=focus)
 
 
-def _own_cases(model: Model, scan: Scan) -> Iterator[Case]:
-    if isinstance(model, TileClassifier) and model.is_one_tile(scan):
+def _tile_cases(model: TileClassifier, scan: Scan) -> Iterator[Case]:
+    """A call covers several tiles, and the one that scored best explains it."""
+    if model.is_one_tile(scan):
         whole = slice(0, scan.shape[0]), slice(0, scan.shape[1])
         yield tile_case(model, model.input_of(scan, whole), whole)
-    elif isinstance(model, TileClassifier):
-        for found, windows in model.slide(scan):
-            if found.score >= model.threshold:
-                yield tile_case(
-                    model, model.input_of(scan, windows[0]), windows[0], found.name, found.box
-                )
-    else:
-        calls = [k for k in model.search(scan).indications if k.score >= model.threshold]
-        yield from _cases_at(model, scan, sorted(calls, key=lambda k: k.box))
+        return
+    for found, (best, *_) in model.slide(scan):
+        if found.score >= model.threshold:
+            yield tile_case(model, model.input_of(scan, best), best, found.name, found.box)
 
 
 def _cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Case]:
@@ -87,7 +85,7 @@ def _cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Cas
     elif isinstance(model, FilmModel):
         yield from (_film_case(model, scan, found) for found in calls)
     elif isinstance(model, Segmenter):
-        source = PREPROCESSING[model.card.preprocessing](scan)
+        source = tile_source(scan, model.card)
         yield from (_segment_case(model, source.tile, found) for found in calls)
     else:
         assert isinstance(model, WindowClassifier) and model.card.gate
@@ -139,7 +137,7 @@ def _segment_case(model: Segmenter, tile: Callable[..., np.ndarray], found: Indi
         return model.network(picture[None])[0][0, 0]
 
     def predict(pictures: np.ndarray) -> np.ndarray:
-        return np.array([flaw(k)[inside].mean() for k in pictures])
+        return np.array([flaw(changed)[inside].mean() for changed in pictures])
 
     box = left, top, left + columns, top + rows
     return Case(found.name, found.score, box, picture, predict, lambda: flaw(picture), found.box)
@@ -211,7 +209,7 @@ def _window_case(model: WindowClassifier, level: np.ndarray, found: Indication) 
     picture = np.ascontiguousarray(level[:, x0 : x1 + COLUMNS - 1])
 
     def predict(pictures: np.ndarray) -> np.ndarray:
-        return np.array([model.network(k[None])[0].mean() for k in pictures])
+        return np.array([model.network(changed[None])[0].mean() for changed in pictures])
 
     def gradcam() -> np.ndarray:
         _, _, *maps = model.network(picture[None])

@@ -48,7 +48,10 @@ def to_grey(pixels: np.ndarray) -> np.ndarray:
     check_size(*pixels.shape[:2])
     if pixels.shape[2] < 3:
         return pixels[..., 0]
-    grey = sum(pixels[..., k] * np.float32(share) for k, share in enumerate((0.299, 0.587, 0.114)))
+    grey = sum(
+        pixels[..., channel] * np.float32(share)
+        for channel, share in enumerate((0.299, 0.587, 0.114))
+    )
     return np.asarray(grey) if pixels.dtype.kind == "f" else np.rint(grey).astype(pixels.dtype)
 
 

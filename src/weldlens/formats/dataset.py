@@ -63,7 +63,9 @@ def _assemble(folder: Folder, format_name: str, found: Labelled) -> Dataset:
             f"{folder.root}: none of its {format_name} labels has a scan (such as "
             f"{found.orphans[0]}). Put the scans in this folder, under the labels' names."
         )
-    (path, _), times = Counter((s.path, s.index) for s in found.samples).most_common(1)[0]
+    (path, _), times = Counter((sample.path, sample.index) for sample in found.samples).most_common(
+        1
+    )[0]
     if times > 1:
         raise WeldlensError(f"{path.name}: is labelled {times} times. Keep one set of labels.")
     hashes = {path: file_hash(path) for path in {sample.path for sample in found.samples}}
@@ -77,9 +79,13 @@ def _assemble(folder: Folder, format_name: str, found: Labelled) -> Dataset:
         spelling.setdefault(tidy(name).casefold(), tidy(name) or "unnamed")
     samples = [
         replace(
-            s, labels=tuple(replace(k, name=spelling[tidy(k.name).casefold()]) for k in s.labels)
+            sample,
+            labels=tuple(
+                replace(label, name=spelling[tidy(label.name).casefold()])
+                for label in sample.labels
+            ),
         )
-        for s in samples
+        for sample in samples
     ]
 
     samples, notes = assign_groups(samples, folder)

@@ -25,14 +25,20 @@ def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], 
     tables = folder.all_named("groups.csv")
     films = [_FILM.match(sample.path.name) for sample in samples]
     if not tables and all(films):
-        return [replace(s, group=k[1]) for s, k in zip(samples, films, strict=True) if k], []
+        return [
+            replace(sample, group=film[1])
+            for sample, film in zip(samples, films, strict=True)
+            if film
+        ], []
     if not tables:
         names = _near_duplicate_groups(samples)
         note = (
             f"No groups.csv: {len(samples)} scans form {len(set(names))} groups by likeness. "
             "Unlike views of one weld cannot be recognised; name them in groups.csv."
         )
-        return [replace(s, group=name) for s, name in zip(samples, names, strict=True)], [note]
+        return [replace(sample, group=name) for sample, name in zip(samples, names, strict=True)], [
+            note
+        ]
     groups = named_groups(folder)
     by_content: dict[str, Sample] = {}
     for sample in samples:
@@ -100,7 +106,9 @@ def split_by_group(
 ) -> tuple[list[Sample], list[Sample]]:
     """Training and validation samples."""
     held = hold_out(_contents(samples), seed=seed, share=share)
-    return [s for s in samples if s.group not in held], [s for s in samples if s.group in held]
+    return [sample for sample in samples if sample.group not in held], [
+        sample for sample in samples if sample.group in held
+    ]
 
 
 def hold_out(items: list[tuple[str, set[str]]], *, seed: int, share: float = 0.15) -> set[str]:
@@ -118,7 +126,9 @@ def hold_out(items: list[tuple[str, set[str]]], *, seed: int, share: float = 0.1
     held_of: Counter[str] = Counter()
 
     def hold(group: str) -> None:
-        if group not in held and all(2 * (held_of[k] + 1) <= total[k] for k in classes[group]):
+        if group not in held and all(
+            2 * (held_of[name] + 1) <= total[name] for name in classes[group]
+        ):
             held.add(group)
             held_of.update(classes[group])
 
@@ -130,7 +140,8 @@ def hold_out(items: list[tuple[str, set[str]]], *, seed: int, share: float = 0.1
     for group in order:
         if group not in held and held_samples < share * len(items):
             hold(group)
-            held_samples += sizes[group] * (group in held)
+            if group in held:
+                held_samples += sizes[group]
     return held
 
 
@@ -146,7 +157,7 @@ def stratified_folds(samples: list[Sample], count: int, *, seed: int) -> list[se
     filled = [0] * count
     for group in sorted(order, key=lambda group: min(total[name] for name in classes[group])):
         crowding = [sum(fold[name] / total[name] for name in classes[group]) for fold in held]
-        best = min(range(count), key=lambda k: (crowding[k], filled[k]))
+        best = min(range(count), key=lambda fold: (crowding[fold], filled[fold]))
         folds[best].add(group)
         held[best].update(classes[group])
         filled[best] += sizes[group]

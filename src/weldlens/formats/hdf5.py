@@ -16,7 +16,7 @@ _MAX_JSON_BYTES = 100_000_000
 _BLOCK_BYTES = 120_000_000
 
 
-def read_json(stored: h5py.Dataset) -> Any:
+def read_json_dataset(stored: h5py.Dataset) -> Any:
     offset = stored.id.get_offset()
     size = _heaped_size(stored, offset) if stored.dtype.kind == "O" and offset else stored.nbytes
     if size > _MAX_JSON_BYTES:
@@ -63,4 +63,4 @@ def read_lines(amplitude: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.nd
     for index in np.ndindex(*outer):
         for start in range(0, beams, count):
             block = amplitude[(slice(None), *index, slice(start, start + count))]
-            yield from (((*index, start + k), block[:, k]) for k in range(block.shape[1]))
+            yield from (((*index, start + beam), block[:, beam]) for beam in range(block.shape[1]))

@@ -46,7 +46,8 @@ def write_dataset(items: Iterable[Item], folder: Path) -> list[Item]:
         write_png(item.scan, images / name)
         values = np.zeros(item.scan.shape, np.uint8)
         for label in item.labels:
-            classes += [label.name] * (label.name not in classes)
+            if label.name not in classes:
+                classes.append(label.name)
             x0, y0, x1, y1 = pixel_box(label)
             values[y0:y1, x0:x1][label.mask] = classes.index(label.name) + 1
             place = {"file": name, "flaw": label.flaw, "x": (x0 + x1) / 2, "y": (y0 + y1) / 2}

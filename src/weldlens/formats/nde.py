@@ -23,8 +23,14 @@ from weldlens.core.scan import (
     check_size,
 )
 from weldlens.formats.arrays import make_scan
-from weldlens.formats.hdf5 import read_json, read_lines, refuse_outside_data
-from weldlens.formats.nde_parts import aperture_mm, bevel_of, reference_percent, thickness_mm
+from weldlens.formats.hdf5 import read_json_dataset, read_lines, refuse_outside_data
+from weldlens.formats.nde_parts import (
+    aperture_mm,
+    bevel_of,
+    curvature_of,
+    reference_percent,
+    thickness_mm,
+)
 
 Json = dict[str, Any]
 
@@ -47,7 +53,7 @@ def read_nde(path: Path) -> Iterator[Scan]:
         place = next((name for name in ("Public/Setup", "Domain/Setup") if name in file), None)
         if place is None:
             raise WeldlensError("is HDF5, but has no Setup of an Evident .nde file.")
-        setup = read_json(file[place])
+        setup = read_json_dataset(file[place])
         describe = {"3": _version_3, "4": _version_4}.get(setup["version"].split(".")[0])
         if describe is None:
             raise WeldlensError(f"is .nde version {setup['version']}; weldlens reads 3.x and 4.x.")
@@ -105,7 +111,7 @@ def _version_4(entry: Json, setup: Json) -> _Group | None:
                 datasets.get("AScanStatus"),
                 process,
                 mapping | mapping.get("discreteGrid", {}),
-                sum(k.get("gain", 0) for k in entry["processes"]),
+                sum(done.get("gain", 0) for done in entry["processes"]),
             )
     return None
 
@@ -141,6 +147,7 @@ def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
             scale_source="encoder" if encoded else None,
             thickness_mm=thickness_mm(specimen),
             bevel=bevel_of(specimen),
+            curvature=curvature_of(specimen, group.mapping.get("surfaceId")),
             beam=_beam(group, beam, setup, _exit_m(beam, across, index)),
             amplitude=_amplitude_scale(group.amplitude["dataValue"]),
             valid=np.roll(valid[line], -(first or 0)),
@@ -195,7 +202,9 @@ def _beam(group: _Group, entry: Json, setup: Json, exit_m: float | None) -> Beam
     pair = group.process.get("tofd", {})
     probes = pair or group.process.get("pulseEcho") or group.process.get("pitchCatch") or {}
     probe = _by_id(setup.get("probes", []), probes.get("probeId", probes.get("pulserProbeId")))
-    hertz = next((v.get("centralFrequency") for v in probe.values() if _has_frequency(v)), None)
+    hertz = next(
+        (value.get("centralFrequency") for value in probe.values() if _has_frequency(value)), None
+    )
     wedge = _by_id(setup.get("wedges", []), probe.get("wedgeAssociation", {}).get("wedgeId"))
     # A beam of the dataset gives its skew on the part; a focal law only against its wedge.
     on_part = entry if "vCoordinateOffset" in entry else wedge.get("positioning", {})

@@ -3,6 +3,7 @@
 from typing import Any
 
 from weldlens.core.bevel import Bevel
+from weldlens.core.parts import Curvature
 
 Json = dict[str, Any]
 _SIDES = {"StraightLeft": -1, "StraightRight": 1}
@@ -11,6 +12,19 @@ _SIDES = {"StraightLeft": -1, "StraightRight": 1}
 def thickness_mm(specimen: Json) -> float | None:
     shape = specimen.get("plateGeometry") or specimen.get("pipeGeometry") or {}
     return shape["thickness"] * 1e3 if shape.get("thickness") else None
+
+
+def curvature_of(specimen: Json, surface_id: int | None) -> Curvature | None:
+    """Of a pipe. Its weld's angle is from its axis: 90° for a girth weld, and 0° for a long seam."""
+    pipe = specimen.get("pipeGeometry", {})
+    if not pipe.get("outerRadius"):
+        return None
+    surfaces = {surface.get("id"): surface.get("name") for surface in pipe.get("surfaces", [])}
+    return Curvature(
+        pipe["outerRadius"] * 1e3,
+        is_long_seam=specimen.get("weldGeometry", {}).get("weldAngle", 90) % 180 == 0,
+        from_inside=surfaces.get(surface_id or 0) == "Inside",
+    )
 
 
 def bevel_of(specimen: Json) -> Bevel | None:
@@ -24,7 +38,9 @@ def bevel_of(specimen: Json) -> Bevel | None:
         weld.get("hotPass", {}),
         *weld.get("fills", []),
     ]
-    layers = tuple((k["height"] * 1e3, float(k.get("angle", 0))) for k in parts if k.get("height"))
+    layers = tuple(
+        (part["height"] * 1e3, float(part.get("angle", 0))) for part in parts if part.get("height")
+    )
     sizes = {
         f"{name}_{size}_mm": weld[key][size] * 1e3
         for name, key in (("cap", "upperCap"), ("root", "lowerCap"))
@@ -59,7 +75,9 @@ def specimen_of(thickness: float, bevel: Bevel | None) -> Json:
 def aperture_mm(probe: Json, firing: Json) -> float | None:
     if array := probe.get("phasedArrayLinear"):
         axis = array.get("primaryAxis", {})
-        formation: Json = next((v for k, v in firing.items() if k.endswith("Formation")), {})
+        formation: Json = next(
+            (value for key, value in firing.items() if key.endswith("Formation")), {}
+        )
         pitch = axis.get("elementLength", 0) + axis.get("elementGap", 0)
         return pitch * formation.get("elementAperture", 0) * 1e3 or None
     crystal = probe.get("conventionalRound") or probe.get("conventionalRectangular") or {}

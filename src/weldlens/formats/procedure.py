@@ -15,7 +15,7 @@ Size = Annotated[float, Field(ge=0, le=1e4)]
 Text = Annotated[str, BeforeValidator(str), Field(max_length=500)] | None
 
 
-class Job(Strict):
+class JobSection(Strict):
     client: Text = None
     job: Text = None
     weld: Text = None
@@ -25,9 +25,9 @@ class Job(Strict):
     date: Text = None
 
 
-class Weld(Strict):
+class WeldSection(Strict):
     thickness_mm: Positive = None
-    bevel: Annotated[Literal["V", "X"], BeforeValidator(lambda k: str(k).upper())] = "V"
+    bevel: Annotated[Literal["V", "X"], BeforeValidator(lambda letter: str(letter).upper())] = "V"
     bevel_angle_deg: Annotated[float, Field(ge=0, lt=80)] | None = None
     """Of each face, from the vertical: half the included angle."""
     gap_mm: Size = 2.0
@@ -53,7 +53,7 @@ class Weld(Strict):
         return known and replace(known, **self.model_dump(include=beads, exclude_none=True))
 
 
-class Probe(Strict):
+class ProbeSection(Strict):
     offset_mm: Annotated[float, Field(ge=-1e4, le=1e4)] | None = None
     """Of the exit point from the centreline. The beam is aimed at the weld."""
     shift_mm: Annotated[float, Field(ge=-1e4, le=1e4)] = 0.0
@@ -66,7 +66,7 @@ class Probe(Strict):
     crosses_weld: bool | None = None
 
 
-class Calibration(Strict):
+class CalibrationSection(Strict):
     pixel_size_mm: Positive = None
     iqi_pitch_mm: Positive = None
     sample_us: Positive = None
@@ -80,7 +80,7 @@ class Calibration(Strict):
     drop_db: Annotated[float, Field(ge=1, le=30)] | None = None
 
 
-class Validity(Strict):
+class ValiditySection(Strict):
     min_snr: Size | None = None
     iqi_wires: Annotated[int, Field(ge=0, le=19)] | None = None
     most_uninspected: Annotated[float, Field(ge=0, lt=1)] | None = None
@@ -89,14 +89,14 @@ class Validity(Strict):
 class Procedure(Strict):
     rules: tuple[str, ...] | str = ()
     """Rule sets by name, or by path from this file."""
-    job: Job = Job()
-    weld: Weld = Weld()
-    probe: Probe = Probe()
-    calibration: Calibration = Calibration()
-    validity: Validity = Validity()
+    job: JobSection = JobSection()
+    weld: WeldSection = WeldSection()
+    probe: ProbeSection = ProbeSection()
+    calibration: CalibrationSection = CalibrationSection()
+    validity: ValiditySection = ValiditySection()
 
     def apply(self, scan: Scan) -> Scan:
-        if scan.modality == "rt":
+        if scan.technique.is_radiography:
             return scan
         probe, set_up = self.probe, self.calibration
         given: dict[str, Any] = probe.model_dump(exclude={"offset_mm", "shift_mm"})
@@ -104,7 +104,9 @@ class Procedure(Strict):
         given |= {"reference_percent": set_up.reference_percent, "drop_db": set_up.drop_db}
         if probe.offset_mm is not None:
             given |= {"exit_mm": probe.offset_mm, "towards": -1 if probe.offset_mm > 0 else 1}
-        beam = replace(scan.beam, **{key: k for key, k in given.items() if k is not None})
+        beam = replace(
+            scan.beam, **{key: value for key, value in given.items() if value is not None}
+        )
         if beam.exit_mm is not None:
             beam = replace(beam, exit_mm=beam.exit_mm + probe.shift_mm)
         rows = Axis(set_up.sample_us, set_up.start_us, "µs") if set_up.sample_us else scan.rows

@@ -1,7 +1,6 @@
 """Open any supported scan file."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -67,13 +66,12 @@ def open_acquisition(path: Path) -> Acquisition:
 
 
 def read_sample(sample: Sample) -> Scan:
-    scan = next(islice(read_scans(sample.path), sample.index, None))
-    scan = replace(scan, modality=scan.modality or sample.modality)
-    return (
-        scan.with_pixel_size(sample.pixel_size_mm, "the workspace")
-        if sample.pixel_size_mm
-        else scan
-    )
+    return as_sampled(next(islice(read_scans(sample.path), sample.index, None)), sample)
+
+
+def as_sampled(scan: Scan, sample: Sample) -> Scan:
+    """A scan of the sample's file, with whatever else the sample knows of it."""
+    return sample.set_up(scan) if sample.set_up else scan
 
 
 def scan_shape(path: Path) -> tuple[int, int]:

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 
 from weldlens.core.bevel import Bevel
-from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan, as_modality
+from weldlens.core.parts import Curvature
+from weldlens.core.scan import AmplitudeScale, Axis, Beam, Scan
+from weldlens.core.technique import as_modality
 
-_PARTS = {"rows": Axis, "columns": Axis, "beam": Beam, "amplitude": AmplitudeScale, "bevel": Bevel}
+_PARTS = {
+    "rows": Axis,
+    "columns": Axis,
+    "beam": Beam,
+    "amplitude": AmplitudeScale,
+    "bevel": Bevel,
+    "curvature": Curvature,
+}
 
 
 def setup_of(scan: Scan) -> dict[str, Any]:

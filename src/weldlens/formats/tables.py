@@ -19,7 +19,7 @@ _HEADER_WITHIN_ROWS = 100
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
-Row = tuple[int, list[str]]
+TableRow = tuple[int, list[str]]
 """A line number and its cells."""
 
 
@@ -58,7 +58,7 @@ def _key(name: str) -> str:
 class Table:
     path: Path
     header: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
 
     @property
     def lines(self) -> list[int]:
@@ -118,26 +118,28 @@ def read_table(path: Path, columns: Sequence[str], *, one_of: Sequence[str] = ()
                     body = [row for row in rows if any(row[1]) and list(map(_key, row[1])) != keys]
                     return Table(path, header, body)
                 widest = max(widest, list(filter(None, header)), key=len)
-        names = ", ".join([*columns, *[" or ".join(one_of)] * bool(one_of)])
+        names = ", ".join(filter(None, [*columns, " or ".join(one_of)]))
         raise WeldlensError(
             f"no row names the columns {names}. Its fullest has: {', '.join(widest)[:200]}"
         )
 
 
-def _dialects(path: Path) -> Iterator[Iterator[Row]]:
+def _dialects(path: Path) -> Iterator[Iterator[TableRow]]:
     text = read_text(path)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         yield ((reader.line_num, [tidy(cell) for cell in row]) for row in reader)
 
 
-def _sheets(path: Path) -> Iterator[Iterator[Row]]:
+def _sheets(path: Path) -> Iterator[Iterator[TableRow]]:
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     for sheet in book.worksheets:
         rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-        yield ((line, ["" if k is None else tidy(str(k)) for k in row]) for line, row in rows)
+        yield (
+            (line, ["" if cell is None else tidy(str(cell)) for cell in row]) for line, row in rows
+        )
 
 
 def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str], path: Path) -> None:

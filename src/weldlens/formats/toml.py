@@ -43,8 +43,8 @@ def parse_toml(text: str, schema: type[Schema], name: str) -> Schema:
 
 
 def first_problem(problems: Sequence[Any]) -> str:
-    problem = max(problems, key=lambda k: k["type"] in ("extra_forbidden", "value_error"))
-    names = [str(k + 1) if isinstance(k, int) else k for k in problem["loc"]]
+    problem = max(problems, key=lambda found: found["type"] in ("extra_forbidden", "value_error"))
+    names = [str(step + 1) if isinstance(step, int) else step for step in problem["loc"]]
     place = ".".join(
         name for name in names if not set(name) & set("[(-") and name[:1] == name[:1].lower()
     )

@@ -68,7 +68,9 @@ def read_trials(
         sized |= sizes > 0
         answered |= known
         skipped |= set(lines[~known].tolist())
-        column = table.header[place] + f" {number}" * (len(table.places(table.header[place])) > 1)
+        column = table.header[place]
+        if len(table.places(column)) > 1:
+            column += f" {number}"
         names = [f"{name} {column * apart}".strip() for name in who]
         parts.append([np.array(part)[known] for part in (sizes, values, flaws, names)])
     if (blank := sized & ~answered).any():

@@ -37,16 +37,23 @@ def with_truth(samples: list[Sample], folder: Folder, table: Path, extra: str = 
             own = by_scan.get(sample.path) or by_scan.get(sample.group.casefold())
             if not own:
                 return label
-            if len(own) > 1 and any(math.isnan(xs[i] + ys[i]) for i in own):
+            if len(own) > 1 and any(math.isnan(xs[row] + ys[row]) for row in own):
                 raise WeldlensError(
                     f"has {len(own)} rows for {sample.path.name}. Give each the x and y of its flaw."
                 )
-            points = {i: (xs[i], ys[i], xs[i], ys[i]) for i in own}
-            index = min(own, key=lambda i: box_gap(points[i], label.box or points[i]))
-            known = {k: v[index] for k, v in columns.items() if not math.isnan(v[index])}
+            points = {row: (xs[row], ys[row], xs[row], ys[row]) for row in own}
+            index = min(own, key=lambda row: box_gap(points[row], label.box or points[row]))
+            known = {
+                name: values[index]
+                for name, values in columns.items()
+                if not math.isnan(values[index])
+            }
             return replace(label, truth=label.truth | known, flaw=names[index] or label.flaw)
 
-        return [replace(s, labels=tuple(described(s, k) for k in s.labels)) for s in samples]
+        return [
+            replace(sample, labels=tuple(described(sample, label) for label in sample.labels))
+            for sample in samples
+        ]
 
 
 def with_lineage(samples: list[Sample], folder: Folder, table: Path) -> list[Sample]:

@@ -61,7 +61,8 @@ def nde_setup(beams: list[Scan]) -> dict[str, Any]:
 
     ends = {"min": 0 if beam.rectified else -32767, "max": 32767}
     percent = {
-        f"unit{k.title()}": (v - scale.zero) * scale.percent_per_count for k, v in ends.items()
+        f"unit{end.title()}": (count - scale.zero) * scale.percent_per_count
+        for end, count in ends.items()
     }
     dataset = {
         "dataClass": "AScanAmplitude",
@@ -69,7 +70,7 @@ def nde_setup(beams: list[Scan]) -> dict[str, Any]:
         "dataValue": ends | percent | {"unit": "Percent"},
         "dimensions": [
             axis("UCoordinate", scan.shape[1], scan.columns, 1e3),
-            {"axis": "Beam", "beams": [_beam_entry(k.beam) for k in beams]},
+            {"axis": "Beam", "beams": [_beam_entry(own.beam) for own in beams]},
             axis("Ultrasound", scan.shape[0], scan.rows, 1e6),
         ],
     }

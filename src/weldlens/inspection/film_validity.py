@@ -3,6 +3,7 @@
 Nothing here depends on how the picture's values are scaled or stored.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -11,10 +12,12 @@ import numpy as np
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Box, Gap, box_corners
 from weldlens.core.masks import runs
+from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
 from weldlens.core.weld_axis import WeldAxis
+from weldlens.detect.film.shipped import film_layout
 from weldlens.detect.film.thumbnail import thumbnail
-from weldlens.inspection.demands import Demands, Validity
+from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics.noise import scan_noise
 from weldlens.physics.sharpness import edge_blur_px, has_fine_grain, marker_blur_px
 from weldlens.physics.wires import find_wires
@@ -26,6 +29,7 @@ _ACROSS = np.linspace(-0.46, 0.46, 25)
 _CORE = np.abs(_ACROSS) <= 0.25
 _CLIPPED_GRAINS = 0.3
 """Real grain never keeps half of a stretch's samples this near to the picture's extreme value."""
+_BURNT_OUT: tuple[Quality, ...] = ("under-exposed", "over-exposed")
 _BORDER_SHARE = 0.015
 _EDGE_SEARCH_PX = 1024
 _JUDGING_MM, _JUDGING_WIDTH_PX = 0.1, 150
@@ -56,9 +60,10 @@ class _Stretches:
 
 
 def check_film(
-    scan: Scan, layout: FilmLayout, validity: Validity, demands: Demands
-) -> tuple[float, float | None]:
-    """Add to `validity`, and return the usable share of the welds' length and that length in mm."""
+    scan: Scan, layout: FilmLayout | None, validity: Validity, limits: ValidityLimits
+) -> None:
+    """Judge exposure, sharpness and the IQI, and list the lengths of weld that do not show."""
+    layout = layout or film_layout(scan)
     welds = [_Stretches.of(scan, weld) for weld in layout.welds]
     noise = scan_noise(scan)
     validity.gaps[:] = [_placed(scan, layout, gap) for gap in validity.gaps]
@@ -72,7 +77,6 @@ def check_film(
         usable_px += usable
         toes_px += length * float(np.mean(toe_hidden & ~lost))
         usable_mm += usable * (stretches.weld.mm_per_px(scan.pixel_mm) if scan.pixel_mm else 0)
-    validity.partly_hidden = toes_px / total_px
 
     contrast = _contrast(scan, layout) / noise
     snr = max(_exposure(scan, layout, welds[0]) / noise, contrast)
@@ -80,33 +84,34 @@ def check_film(
     is_sharp = _is_sharp(scan, layout)
     if not layout.has_bead and contrast < 1:
         validity.reasons.append("The picture shows nothing but noise.")
-    if snr < demands.min_snr:
+    if snr < limits.min_snr:
         validity.reasons.append(
-            f"Under-exposed or noisy: the weld's signal-to-noise ratio is {snr:.1f}, below {demands.min_snr:g}."
+            f"Under-exposed or noisy: the weld's signal-to-noise ratio is {snr:.1f}, below {limits.min_snr:g}."
         )
     if not is_sharp:
         validity.reasons.append("Unsharp: the picture is too blurred to show a fine crack.")
-    if wires < demands.iqi_wires:
+    if wires < limits.iqi_wires:
         validity.reasons.append(
-            f"{wires} IQI wires were detected; the procedure needs {demands.iqi_wires}."
+            f"{wires} IQI wires were detected; the procedure needs {limits.iqi_wires}."
         )
-    quality = "noisy" if snr < 2 * demands.min_snr else "clear"
-    if burnt_out := [gap.reason for gap in validity.gaps if gap.reason.endswith("-exposed")]:
+    quality: Quality = "noisy" if snr < 2 * limits.min_snr else "clear"
+    burnt_out = [kind for gap in validity.gaps for kind in _BURNT_OUT if gap.reason == kind]
+    if burnt_out:
         quality = max(burnt_out, key=burnt_out.count)
-    validity.figures |= {
-        "snr": round(snr, 1),
-        "iqi_wires": wires,
-        "sharp": is_sharp,
-        "quality": quality,
-    }
-    return usable_px / total_px, usable_mm if scan.pixel_mm else None
+    validity.figures = ValidityFigures(
+        snr=round(snr, 1), iqi_wires=wires, sharp=is_sharp, quality=quality
+    )
+    # Where only a toe is hidden the length is not usable, but the film as a whole is not at fault.
+    validity.record_usable(
+        usable_px / total_px, usable_mm if scan.pixel_mm else None, limits, toes_px / total_px
+    )
 
 
 def _add_gaps(
     scan: Scan,
     layout: FilmLayout,
     stretches: _Stretches,
-    given: list[Box],
+    given: Sequence[Box],
     noise: float,
     validity: Validity,
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,23 +2,20 @@
 
 import numpy as np
 
-from weldlens.core.indication import Detector, Findings, Gap
+from weldlens.core.indication import Gap
 from weldlens.core.scan import Scan
 from weldlens.detect.regions import components
 
 _SMALLEST_SIDE = 8
 
 
-def find(scan: Scan, detector: Detector) -> Findings:
-    reason = unusable(scan)
-    return Findings(unassessed=reason) if reason else detector.find(scan)
-
-
 def unusable(scan: Scan) -> str | None:
     """Why no detector can say anything of this scan."""
     if not scan.valid_columns.any():
         return "No position holds data."
-    if scan.shape[0] < _SMALLEST_SIDE or (scan.modality == "rt" and scan.shape[1] < _SMALLEST_SIDE):
+    if scan.shape[0] < _SMALLEST_SIDE or (
+        scan.technique.is_radiography and scan.shape[1] < _SMALLEST_SIDE
+    ):
         return f"The scan is only {scan.shape[1]} × {scan.shape[0]} samples."
     data = scan.data if scan.valid is None else scan.data[:, scan.valid]
     if np.ptp(data[::7, ::7]) == 0 and data.min() == data.max():

@@ -7,11 +7,11 @@ and to the fusion faces. Any doubt leaves it a flaw.
 
 from dataclasses import replace
 
-from weldlens.core.bevel import Bevel
 from weldlens.core.indication import GEOMETRY, Indication
+from weldlens.core.results import Span
 from weldlens.core.scan import Scan
 from weldlens.inspection.measure.echo import is_steady
-from weldlens.physics.section import Ray, Span, bead_spans, face_spans, outside_weld_mm
+from weldlens.physics.section import Ray, bead_spans, face_spans, outside_weld_mm
 
 RINGING_WAVELENGTHS = 5
 _EARLY_MM = 0.6
@@ -27,24 +27,22 @@ _BEADS = {"root": "Root bead", "cap": "Far side of the cap"}
 
 def explain_geometry(scan: Scan, found: list[Indication]) -> list[Indication]:
     ray = Ray.of(scan)
-    return [_judged(scan, ray, k) for k in found]
+    return [_judged(scan, ray, call) for call in found]
 
 
 def _judged(scan: Scan, ray: Ray | None, found: Indication) -> Indication:
-    steady = scan.modality == "pulse-echo" and is_steady(scan, found)
+    steady = is_steady(scan, found)
     if ray is None or found.path_mm is None:
         doubt = "The part's own shape, or a long flaw: the beam is not known."
         return found.noted(doubt) if steady else found
     strong = found.amplitude_db is None or found.amplitude_db > _STRONG_DB
-    is_geometry, reason = _reason(ray, scan.bevel, found.path_mm, steady=steady, strong=strong)
+    is_geometry, reason = _reason(ray, found.path_mm, steady=steady, strong=strong)
     if is_geometry:
         return replace(found, name=GEOMETRY, note=reason)
     return found.noted(reason) if reason else found
 
 
-def _reason(
-    ray: Ray, bevel: Bevel | None, path: float, *, steady: bool, strong: bool
-) -> tuple[bool, str]:
+def _reason(ray: Ray, path: float, *, steady: bool, strong: bool) -> tuple[bool, str]:
     wall = ray.thickness_mm
     if path <= RINGING_WAVELENGTHS * ray.wavelength_mm:
         return True, "Wedge echo: within the ringing of the probe."
@@ -52,16 +50,17 @@ def _reason(
         times = round(path / wall)
         if times and abs(path - times * wall) <= 0.05 * times * wall + 0.5:
             return True, "Back wall." if times == 1 else "A repeat of the back wall."
-    if not (bevel and wall and ray.angle_deg) or ray.exit_mm is None:
+    if ray.part and not ray.part.is_flat_across_weld:
+        unknown = "The part's own shape, or a long flaw: on a long seam they are not told apart."
+        return False, unknown if steady else ""
+    if not (ray.knows_weld_shape and ray.angle_deg):
         unknown = "The part's own shape, or a long flaw: give the bevel and probe offset to tell."
         return False, unknown if ray.angle_deg and steady else ""
-    beads, outside = bead_spans(ray, bevel), outside_weld_mm(ray, bevel, path)
+    beads, outside = bead_spans(ray), outside_weld_mm(ray, path)
     bead = next((name for name, span in beads if _fits(path, span)), None)
-    from_face = min((_apart(path, span) for span in face_spans(ray, bevel)), default=_CLEAR_MM)
+    from_face = min((_apart(path, span) for span in face_spans(ray)), default=_CLEAR_MM)
     from_bead = min((_apart(path, span) for _, span in beads), default=_CLEAR_MM)
-    converted = next(
-        (name for name, span in beads if _fits(path, _converted(span, wall, bevel))), None
-    )
+    converted = next((name for name, span in beads if _fits(path, _converted(span, ray))), None)
     past_beads = beads and not bead and path > beads[0][1][1]
     if past_beads and min(outside, from_face) >= _CLEAR_MM and (steady or not strong):
         source = f"Mode-converted at the {converted}" if converted else "Scatter from the beads"
@@ -79,8 +78,10 @@ def _reason(
     return False, "Runs along the scan, and the weld's shape does not explain it."
 
 
-def _converted(span: Span, wall: float, bevel: Bevel) -> Span:
+def _converted(span: Span, ray: Ray) -> Span:
     """From a bead across the wall and back as a compression wave, in the shear wave's millimetres."""
+    assert ray.part and ray.part.bevel
+    wall, bevel = ray.part.thickness_mm, ray.part.bevel
     longest = 1.1 * (wall + bevel.cap_height_mm + bevel.root_height_mm)
     return span[0] + _SHEAR_OVER_COMPRESSION * wall, span[1] + _SHEAR_OVER_COMPRESSION * longest
 

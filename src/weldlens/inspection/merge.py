@@ -43,7 +43,7 @@ def merge(sightings: list[Sighting], rays: dict[int, Ray]) -> list[tuple[int, In
     for reflector in _reflectors(sightings):
         stretches = _stretches(reflector[0])
         nearby = (flaw for stretch in stretches for flaw in placed[stretch])
-        flaw = next((k for k in nearby if _one_flaw(k[0][0], reflector[0])), None)
+        flaw = next((known for known in nearby if _one_flaw(known[0][0], reflector[0])), None)
         if flaw is None:
             flaws.append(flaw := [])
             for stretch in stretches:
@@ -54,10 +54,10 @@ def merge(sightings: list[Sighting], rays: dict[int, Ray]) -> list[tuple[int, In
 
 def _is_noise(flaw: list[list[Sighting]], rays: dict[int, Ray]) -> bool:
     """Of many beams one passes its threshold by chance. A reflector shows in those that overlap it too."""
-    one, *others = (k for reflector in flaw for k in reflector)
+    one, *others = (sighting for reflector in flaw for sighting in reflector)
     beside = [rays.get(one.scan + way) for way in (-1, 1)]
     reach = float(one.ray.half_width_mm(one.path))
-    overlapped = any(k and _apart_mm(k, one.ray, one.path) < reach for k in beside)
+    overlapped = any(ray and _apart_mm(ray, one.ray, one.path) < reach for ray in beside)
     return overlapped and not others and one.found.score < _SURE
 
 
@@ -72,11 +72,16 @@ def _reflectors(sightings: list[Sighting]) -> list[list[Sighting]]:
     reflectors: list[list[Sighting]] = []
     placed: dict[tuple[int, int], list[Sighting]] = defaultdict(list)
     home: dict[int, list[Sighting]] = {}
-    for one in sorted(sightings, key=lambda k: -k.strength):
+    for one in sorted(sightings, key=lambda sighting: -sighting.strength):
         beams = range(one.scan - _NEXT_BEAMS, one.scan + _NEXT_BEAMS + 1)
-        nearby = (k for beam in beams for stretch in _stretches(one) for k in placed[beam, stretch])
-        met = {id(home[id(k)]): home[id(k)] for k in nearby if _same_echo(k, one)}
-        own, *others = sorted(met.values(), key=lambda k: -k[0].strength) or [[]]
+        nearby = (
+            other
+            for beam in beams
+            for stretch in _stretches(one)
+            for other in placed[beam, stretch]
+        )
+        met = {id(home[id(other)]): home[id(other)] for other in nearby if _same_echo(other, one)}
+        own, *others = sorted(met.values(), key=lambda reflector: -reflector[0].strength) or [[]]
         if not own:
             reflectors.append(own)
         joining = [one]
@@ -95,64 +100,72 @@ def _reflectors(sightings: list[Sighting]) -> list[list[Sighting]]:
 
 
 def _same_echo(first: Sighting, second: Sighting) -> bool:
-    a, b = first.ray, second.ray
-    if first.scan == second.scan or first.steady != second.steady or a.towards != b.towards:
+    ray, other_ray = first.ray, second.ray
+    if (
+        first.scan == second.scan
+        or first.steady != second.steady
+        or ray.towards != other_ray.towards
+    ):
         return False
-    moved = abs((a.exit_mm or 0) - (b.exit_mm or 0))
-    if _apart_mm(a, b, first.path) > 3 * float(a.half_width_mm(first.path)):
+    moved = abs((ray.exit_mm or 0) - (other_ray.exit_mm or 0))
+    if _apart_mm(ray, other_ray, first.path) > 3 * float(ray.half_width_mm(first.path)):
         return False
     return (
-        abs(first.path - second.path) <= 1.5 * a.wavelength_mm + moved
+        abs(first.path - second.path) <= 1.5 * ray.wavelength_mm + moved
         and _shared(first, second) > 0.3
     )
 
 
-def _apart_mm(a: Ray, b: Ray, path_mm: float) -> float:
+def _apart_mm(one: Ray, other: Ray, path_mm: float) -> float:
     """How far apart two beams' axes are, at most."""
-    turned = math.radians(abs(a.towards * a.angle_deg - b.towards * b.angle_deg))
-    return abs((a.exit_mm or 0) - (b.exit_mm or 0)) + turned * path_mm
+    turned = math.radians(abs(one.towards * one.angle_deg - other.towards * other.angle_deg))
+    return abs((one.exit_mm or 0) - (other.exit_mm or 0)) + turned * path_mm
 
 
 def _shared(first: Sighting, second: Sighting) -> float:
     """Their overlap along the scan, as a share of the shorter."""
-    (a, b), (c, d) = (k.found.along_mm or k.found.box[::2] for k in (first, second))
-    return (min(b, d) - max(a, c)) / (min(b - a, d - c) or 1)
+    (start, stop), (other_start, other_stop) = (
+        sighting.found.along_mm or sighting.found.box[::2] for sighting in (first, second)
+    )
+    return (min(stop, other_stop) - max(start, other_start)) / (
+        min(stop - start, other_stop - other_start) or 1
+    )
 
 
 def _one_flaw(first: Sighting, second: Sighting) -> bool:
-    a, b, wall = first.found, second.found, first.ray.thickness_mm
+    one, other, wall = first.found, second.found, first.ray.thickness_mm
     if (
-        GEOMETRY in (a.name, b.name)
+        GEOMETRY in (one.name, other.name)
         or first.steady != second.steady
         or _shared(first, second) < 0.6
     ):
         return False
-    assert a.depth_mm is not None and b.depth_mm is not None
-    if a.offset_mm is None or b.offset_mm is None:
+    assert one.depth_mm is not None and other.depth_mm is not None
+    if one.offset_mm is None or other.offset_mm is None:
         across = math.sin(math.radians(first.ray.angle_deg)) * (first.path - second.path)
         across = across if first.scan == second.scan else math.inf
     else:
-        across = a.offset_mm - b.offset_mm
-    down = abs(a.depth_mm - b.depth_mm)
+        across = one.offset_mm - other.offset_mm
+    down = abs(one.depth_mm - other.depth_mm)
     # A flaw on a fusion face leans.
     return abs(across) <= _SAME_OFFSET_MM + 0.6 * down and down <= _TALLEST_SHARE * (wall or 20)
 
 
 def _joined(flaw: list[list[Sighting]]) -> tuple[int, Indication]:
-    best, *others = (k for reflector in flaw for k in reflector)
+    best, *others = (sighting for reflector in flaw for sighting in reflector)
     found = replace(
         best.found,
-        score=max(k.found.score for k in [best, *others]),
-        views=tuple(View(k.scan, k.found.box) for k in others),
+        score=max(sighting.found.score for sighting in [best, *others]),
+        views=tuple(View(other.scan, other.found.box) for other in others),
     )
     # Each beam measures to a drop from its own peak; only those near the flaw's peak count.
     ends = [
-        k.found.along_mm
-        for k in [best, *others]
-        if k.found.along_mm and k.strength >= 0.7 * best.strength
+        sighting.found.along_mm
+        for sighting in [best, *others]
+        if sighting.found.along_mm and sighting.strength >= 0.7 * best.strength
     ]
     if len(ends) > 1:
-        start, stop = min(k[0] for k in ends), max(k[1] for k in ends)
+        start, stop = min(span[0] for span in ends), max(span[1] for span in ends)
         found = replace(found, position_mm=start, along_mm=(start, stop), length_mm=stop - start)
     depths = [_tip_depth(best, reflector[0]) for reflector in flaw]
     if max(depths) - min(depths) > best.ray.wavelength_mm:

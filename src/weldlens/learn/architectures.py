@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from msgspec import structs
 from torch import nn
 
 from weldlens.core.card import Outlining, Tiling
@@ -23,7 +24,7 @@ from weldlens.learn.film.patches import sheets_loss
 from weldlens.learn.film.strips import CROSS_ENTROPY
 from weldlens.learn.film.tuning import WeldPatches, shipped_graph, with_shipped_kinds
 from weldlens.learn.losses import detection_loss
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
 from weldlens.learn.recipes import Recipe
 from weldlens.qualification.matching import ANY_OVERLAP
 
@@ -51,8 +52,8 @@ class Design:
     """The fields of the model's card that say how it is run."""
     export_s: float = 8
     """Time to set aside for export."""
-    cut: Callable[[list[Example]], list[Example]] = list
-    """From whole scans to what is trained and validated on."""
+    cut: Callable[[list[Example]], list[Example]] | None = None
+    """From whole scans to patches, for a recipe that learns from patches and is steered by them."""
     iou: float = 0.5
     """The overlap that counts as a hit in validation."""
     fixed_threshold: bool = False
@@ -64,8 +65,11 @@ class Design:
     trial: Callable[[Sequence[np.ndarray]], list[np.ndarray]] = _most_flawed_tile
     """From a batch to the inputs on which the exported graph is checked."""
 
+    def as_learnt(self, examples: list[Example]) -> list[Example]:
+        return self.cut(examples) if self.cut else examples
 
-def design(options: Options, examples: list[Example], classes: list[str]) -> Design:
+
+def design(options: TrainingOptions, examples: list[Example], classes: list[str]) -> Design:
     """`classes` are those of the labels. The design's card holds all that the model will name."""
     if options.arch == "film":
         chosen = _film(examples, classes)
@@ -87,7 +91,9 @@ def design(options: Options, examples: list[Example], classes: list[str]) -> Des
 
 
 def _tile_shape(examples: list[Example]) -> tuple[int, int]:
-    largest = (max(sides) for sides in zip(*(k.scan.shape for k in examples), strict=True))
+    largest = (
+        max(sides) for sides in zip(*(example.scan.shape for example in examples), strict=True)
+    )
     rows, columns = (min(_TILE, max(64, -(side // -32) * 32)) for side in largest)
     return rows, columns
 
@@ -105,8 +111,8 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     )
     # Whether close pores are one flaw or several is for the labels to say, if they hold any.
     has_pores = "pore" in map(kind_of, labelled)
-    reading = shipped.reading.model_copy(
-        update={"refines": are_outlined, "groups_pores": not has_pores, "planar_odds": 1.0}
+    reading = structs.replace(
+        shipped.reading, refines=are_outlined, groups_pores=not has_pores, planar_odds=1.0
     )
     card = {
         "format_version": 2,
@@ -115,7 +121,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         # A box's ellipse is larger than its flaw, and the network's answer fades slowly round it.
         "outlining": shipped.card.outlining
         if are_outlined
-        else shipped.card.outlining.model_copy(update={"share_of_peak": 0.62}),
+        else structs.replace(shipped.card.outlining, share_of_peak=0.62),
         "pixel_size_mm": None,
     }
     return Design(
@@ -139,7 +145,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     )
 
 
-def _window(options: Options, examples: list[Example]) -> Design:
+def _window(options: TrainingOptions, examples: list[Example]) -> Design:
     gate = window.choose_gate(examples, options.gate)
     return Design(
         window.WindowNetwork,
@@ -151,7 +157,7 @@ def _window(options: Options, examples: list[Example]) -> Design:
     )
 
 
-def _sam(options: Options, shape: tuple[int, int]) -> Design:
+def _sam(options: TrainingOptions, shape: tuple[int, int]) -> Design:
     from weldlens.learn.sam.network import build_sam
     from weldlens.learn.sam.variants import VARIANTS
 

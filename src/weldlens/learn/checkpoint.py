@@ -21,7 +21,9 @@ Weights = dict[str, torch.Tensor]
 def learnt_weights(network: nn.Module) -> Weights:
     """A copy of everything that training changes; frozen parameters are left out."""
     frozen = {
-        name for name, p in network.named_parameters(remove_duplicate=False) if not p.requires_grad
+        name
+        for name, weights in network.named_parameters(remove_duplicate=False)
+        if not weights.requires_grad
     }
     return {
         name: value.detach().to("cpu", copy=True).contiguous()
@@ -75,7 +77,9 @@ class Checkpoint:
         network.load_state_dict(parts["network"], strict=False)
         for number, optimiser in enumerate(optimisers):
             whole = optimiser.state_dict()
-            parameters = [p for group in optimiser.param_groups for p in group["params"]]
+            parameters = [
+                weights for group in optimiser.param_groups for weights in group["params"]
+            ]
             for index, parameter in enumerate(parameters):
                 if moments := parts.get(f"{number}.{index}"):
                     # Fused optimisers need moments laid out in memory as their parameter is.

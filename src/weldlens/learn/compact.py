@@ -48,7 +48,9 @@ class Compact(nn.Module):
                 ),
             ]
         )
-        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(_WIDTHS))
+        self.narrow = nn.ModuleList(
+            nn.Conv2d(outputs, inputs, 1) for inputs, outputs in pairwise(_WIDTHS)
+        )
         self.up = nn.ModuleList(_conv(width, width) for width in _WIDTHS[:-1])
         self.flaw = nn.Conv2d(fine, 16, 1)
         self.kind = nn.Conv2d(middle, classes, 1)

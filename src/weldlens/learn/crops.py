@@ -6,11 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from weldlens.core.masks import sound_columns, to_and_fro
+from weldlens.core.masks import bidirectional, sound_columns
 from weldlens.core.scan import Scan
 from weldlens.detect.preprocess import Normalised, compress
 from weldlens.learn.draws import Draws, Pool
-from weldlens.learn.examples import Batch, Example, Target
+from weldlens.learn.examples import Example, Target, TileBatch
 from weldlens.learn.voids import Stamp, Voids
 from weldlens.physics.ascan import is_rectified
 
@@ -30,8 +30,8 @@ class Crops:
         self._grain = self._rng.standard_normal((2 * shape[0], 2 * shape[1]), np.float32)
         self._places: dict[int, np.ndarray] = {}
 
-    def batch(self, size: int) -> Batch:
-        return Batch.of([self._crop() for _ in range(size)])
+    def batch(self, size: int) -> TileBatch:
+        return TileBatch.of([self._crop() for _ in range(size)])
 
     def _crop(self) -> tuple[np.ndarray, ...]:
         stamp = None
@@ -49,7 +49,7 @@ class Crops:
         matrix = self._placement(scan, self._point(example, target), large=large)
         mirrored = None
         # Where every short B-scan holds a flaw, a network would learn that there always is one.
-        if scan.modality != "rt" and self._rng.random() < _MIRRORED_SHARE:
+        if scan.technique.is_ultrasound and self._rng.random() < _MIRRORED_SHARE:
             run = sound_columns(example.sample.labels, scan.valid_columns, _FLAW_FRINGE_COLUMNS)
             mirrored = run if run[1] - run[0] >= 2 * _FLAW_FRINGE_COLUMNS else None
         tile = compress(self._vary(self._warp(example.source, matrix, mirrored, stamp), scan))
@@ -81,7 +81,7 @@ class Crops:
         """The 2 × 3 map from scan pixels to tile pixels."""
         rng = self._rng
         flip = rng.choice([-1, 1])
-        if scan.modality == "rt":
+        if scan.technique.is_radiography:
             # A film can lie any way round, and be taken at another magnification.
             angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
             cos, sin = math.cos(angle), math.sin(angle)
@@ -123,7 +123,7 @@ class Crops:
         else:
             count = min(mirrored[1] - mirrored[0], right - x)
             first = int(self._rng.integers(mirrored[0], mirrored[1] - count + 1))
-            order = to_and_fro(count, np.arange(x, right))
+            order = bidirectional(count, np.arange(x, right))
             window = source.window(y, first, bottom - y, count).take(order, axis=1)
         if stamp is not None:
             stamp.add_to(window, y, x)
@@ -131,11 +131,11 @@ class Crops:
 
     def _vary(self, tile: np.ndarray, scan: Scan) -> np.ndarray:
         rng = self._rng
-        if scan.modality == "rt" or not is_rectified(scan):
+        if scan.technique.is_radiography or not is_rectified(scan):
             y, x = rng.integers(self._shape)
             grain = self._grain[y : y + self._shape[0], x : x + self._shape[1]]
             tile += grain * (tile != 0) * np.float32(rng.uniform(0, 0.9))
-            if scan.modality != "rt" and rng.random() < 0.3:
+            if scan.technique.is_ultrasound and rng.random() < 0.3:
                 tile *= -1  # The sign of RF depends on how the probes are wired.
         tile *= np.float32(np.exp(rng.uniform(-0.4, 0.4)))
         return tile

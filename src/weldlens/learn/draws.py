@@ -35,11 +35,18 @@ class Draws:
     def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
         self._pool, self._rng = pool, rng
         self._ready: list[tuple[Example, Target]] = []
-        self._flaws = [(e, target) for e in pool.examples for target in e.targets]
-        self._false_calls = [(e, box) for e in pool.examples for box in e.sample.false_calls]
-        kinds = Counter((e.sample.group, t.class_index) for e, t in self._flaws)
+        self._flaws = [(example, target) for example in pool.examples for target in example.targets]
+        self._false_calls = [
+            (example, box) for example in pool.examples for box in example.sample.false_calls
+        ]
+        kinds = Counter(
+            (example.sample.group, target.class_index) for example, target in self._flaws
+        )
         self._odds = np.cumsum(
-            [kinds[e.sample.group, t.class_index] ** -0.5 for e, t in self._flaws]
+            [
+                kinds[example.sample.group, target.class_index] ** -0.5
+                for example, target in self._flaws
+            ]
         )
 
     def real(self) -> Example:

@@ -38,13 +38,17 @@ class Example:
     @classmethod
     def of(cls, scan: Scan, sample: Sample, classes: list[str]) -> "Example":
         targets = [
-            Target(classes.index(k.name), *pixel_box(k)[:2], flaw_mask(k, scan.data).view(np.uint8))
-            for k in sample.labels
+            Target(
+                classes.index(label.name),
+                *pixel_box(label)[:2],
+                flaw_mask(label, scan.data).view(np.uint8),
+            )
+            for label in sample.labels
         ]
         return cls(scan, sample, Normalised(scan), targets)
 
 
-class Batch(NamedTuple):
+class TileBatch(NamedTuple):
     tiles: np.ndarray
     """(N, 1, H, W), as the network takes them."""
     flaw: np.ndarray
@@ -55,12 +59,12 @@ class Batch(NamedTuple):
     """(N, H, W): lower inside large flaws, so that a pore counts beside a 400-pixel flaw."""
 
     @classmethod
-    def of(cls, items: list[tuple[np.ndarray, ...]]) -> "Batch":
+    def of(cls, items: list[tuple[np.ndarray, ...]]) -> "TileBatch":
         tiles, *maps = (np.stack(part) for part in zip(*items, strict=True))
         return cls(tiles[:, None], *maps)
 
 
 class Sampler(Protocol):
     def batch(self, size: int) -> tuple[np.ndarray, ...]:
-        """A `Batch`, or whatever else its design's loss takes."""
+        """A `TileBatch`, or whatever else its design's loss takes."""
         ...

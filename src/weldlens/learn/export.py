@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from msgspec import structs
 from torch import nn
 
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
+from weldlens.core.serialising import to_json
 from weldlens.detect.bundle import load_network, with_channels
 from weldlens.detect.model import Network
 from weldlens.detect.tiling import ALIGNMENT
@@ -56,12 +58,10 @@ def publish(
 ) -> ModelCard:
     """Exported beside the checkpoints and moved into place, so a failure costs no earlier model."""
     work = make_folder(folder / WORK_FOLDER)
-    record = {
-        "export_error": export(deployed, card, trial, work / GRAPH_FILE),
-        "torch": str(torch.__version__),
-    }
-    card = card.model_copy(update={"training": card.training | record})
-    (work / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    error = export(deployed, card, trial, work / GRAPH_FILE)
+    record = structs.replace(card.training, export_error=error, torch=str(torch.__version__))
+    card = structs.replace(card, training=record)
+    (work / CARD_FILE).write_text(to_json(card, indent=2) + "\n", encoding="utf-8")
     # Without its card a folder is no model, so the old card goes first and the new one last.
     for name in (CARD_FILE, WEIGHTS_FILE):
         (folder / name).unlink(missing_ok=True)
@@ -76,7 +76,7 @@ def export(deployed: nn.Module, card: ModelCard, trial: Sequence[np.ndarray], pa
     """Write the graph, and return its largest difference from PyTorch on the inputs `trial`."""
     deployed = deployed.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     examples, free = _example_inputs(card, trial[0][0])
-    size = sum(p.numel() * p.element_size() for p in deployed.parameters())
+    size = sum(weights.numel() * weights.element_size() for weights in deployed.parameters())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")

@@ -3,17 +3,20 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import torch
+from msgspec import structs
 from torch import nn
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.progress import Progress
+from weldlens.core.serialising import from_plain, to_plain
 from weldlens.learn.checkpoint import Checkpoint, learnt_weights
 from weldlens.learn.optimisers import make_optimisers
 from weldlens.learn.recipes import Recipe
+from weldlens.learn.records import Check, Curves
 
 _WARM_UP = 0.03
 _VALIDATIONS = 5
@@ -25,7 +28,7 @@ class DivergedError(WeldlensError):
     """The loss is no longer a number."""
 
 
-class Lesson(Protocol):
+class TrainingTask(Protocol):
     """What is being learnt."""
 
     steps_per_epoch: int
@@ -34,8 +37,8 @@ class Lesson(Protocol):
         """The loss of one new batch after another, without end."""
         ...
 
-    def validate(self, network: nn.Module) -> dict[str, float]:
-        """`loss` and `f1` on held-out groups; empty if there are none."""
+    def validate(self, network: nn.Module) -> Check | None:
+        """On the held-out groups; None if there are none."""
         ...
 
 
@@ -53,7 +56,7 @@ class History:
     seconds: float = 0.0
     plateau_scale: float = 1.0
     losses: list[float] = field(default_factory=list)
-    validations: list[dict[str, float]] = field(default_factory=list)
+    validations: list[Check] = field(default_factory=list)
 
     def share_of(self, budget: Budget) -> float:
         return max(self.seconds / budget.seconds, self.steps / budget.steps)
@@ -61,13 +64,25 @@ class History:
     @property
     def stale(self) -> int:
         """How many validations have come since the best one."""
-        ranks = [(row["f1"], -row["loss"]) for row in self.validations]
+        ranks = [check.rank for check in self.validations]
         return len(ranks) - 1 - ranks.index(max(ranks)) if ranks else 0
+
+
+def curves_of(first: History, refit: History) -> Curves:
+    return Curves(first.losses + refit.losses, first.validations, first.steps if refit.steps else 0)
+
+
+def count_parameters(network: nn.Module, *, only_learnt: bool = False) -> int:
+    return sum(
+        weights.numel()
+        for weights in network.parameters()
+        if weights.requires_grad or not only_learnt
+    )
 
 
 def fit(
     network: nn.Module,
-    lesson: Lesson,
+    task: TrainingTask,
     recipe: Recipe,
     budget: Budget,
     *,
@@ -77,10 +92,10 @@ def fit(
     """Train in place, carrying on from `checkpoint` if it exists."""
     optimisers = make_optimisers(network, recipe)
     best, stored = checkpoint.restore(network, optimisers) if checkpoint else ({}, {})
-    history = History(**stored)
+    history = from_plain(stored, History)
     started = time.monotonic() - history.seconds
     next_save = history.seconds + _CHECKPOINT_EVERY_S
-    losses = lesson.losses(network.train(), history.steps)
+    losses = task.losses(network.train(), history.steps)
     while (share := history.share_of(budget)) < 1 or not history.steps:
         if recipe.patience and history.stale >= recipe.patience:
             break
@@ -89,17 +104,17 @@ def fit(
         history.losses.append(_step(network, next(losses), optimisers, recipe, scale))
         history.steps += 1
         history.seconds = time.monotonic() - started
-        if _validation_is_due(history, lesson, recipe, budget):
-            if _validate(network, lesson, recipe, history):
+        if _validation_is_due(history, task, recipe, budget):
+            if _validate(network, task, recipe, history):
                 best = learnt_weights(network)
             history.seconds = time.monotonic() - started
         if checkpoint and history.seconds > next_save:
-            checkpoint.save(network, optimisers, best, asdict(history))
+            checkpoint.save(network, optimisers, best, to_plain(history))
             # A large network is saved less often, so that saving stays under 2 % of the time.
             took = time.monotonic() - started - history.seconds
             next_save = history.seconds + max(_CHECKPOINT_EVERY_S, 50 * took)
     if checkpoint:  # So that a failure in whatever follows repeats no training.
-        checkpoint.save(network, optimisers, best, asdict(history))
+        checkpoint.save(network, optimisers, best, to_plain(history))
     if recipe.plateau_decay and history.stale:
         network.load_state_dict(best, strict=False)
     network.eval()
@@ -130,10 +145,12 @@ def _step(
     return value
 
 
-def _validation_is_due(history: History, lesson: Lesson, recipe: Recipe, budget: Budget) -> bool:
+def _validation_is_due(
+    history: History, task: TrainingTask, recipe: Recipe, budget: Budget
+) -> bool:
     share = history.share_of(budget)
     if recipe.epochs:
-        return history.steps % lesson.steps_per_epoch == 0 or share >= 1
+        return history.steps % task.steps_per_epoch == 0 or share >= 1
     return (
         share >= 1
         or share * (_PLATEAU_VALIDATIONS if recipe.plateau_decay else _VALIDATIONS)
@@ -141,17 +158,17 @@ def _validation_is_due(history: History, lesson: Lesson, recipe: Recipe, budget:
     )
 
 
-def _validate(network: nn.Module, lesson: Lesson, recipe: Recipe, history: History) -> bool:
+def _validate(network: nn.Module, task: TrainingTask, recipe: Recipe, history: History) -> bool:
     """Record a validation, and say whether these weights are to be kept as the best so far."""
     with torch.no_grad():
-        scores = lesson.validate(network.eval())
+        check = task.validate(network.eval())
     network.train()
-    if not scores:
+    if check is None:
         return False
-    lowest = min((earlier["loss"] for earlier in history.validations), default=math.inf)
-    history.validations.append({"step": history.steps, **scores})
+    lowest = min((earlier.loss for earlier in history.validations), default=math.inf)
+    history.validations.append(structs.replace(check, step=history.steps))
     if not recipe.plateau_decay:
         return False
-    if scores["loss"] >= lowest:
+    if check.loss >= lowest:
         history.plateau_scale *= recipe.plateau_decay
     return not history.stale

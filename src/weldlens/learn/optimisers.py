@@ -11,9 +11,9 @@ from weldlens.learn.recipes import Recipe
 
 
 def make_optimisers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    learnt = [p for p in network.parameters() if p.requires_grad]
-    kernels = [p for p in learnt if recipe.orthogonal and p.shape[2:] == (3, 3)]
-    others = [p for p in learnt if not any(p is kernel for kernel in kernels)]
+    learnt = [weights for weights in network.parameters() if weights.requires_grad]
+    kernels = [weights for weights in learnt if recipe.orthogonal and weights.shape[2:] == (3, 3)]
+    others = [weights for weights in learnt if not any(weights is kernel for kernel in kernels)]
     kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
         "adamw": partial(torch.optim.AdamW, weight_decay=recipe.weight_decay, fused=True),
         "adam": partial(torch.optim.Adam, fused=True),

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from weldlens.core.errors import WeldlensError, check_choice, check_positive
+from weldlens.core.options import InspectionOptions, modality_option, option, pixel_size_option
+from weldlens.core.technique import Technique
 
 SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
 SAM2_ARCHS = ("sam2-tiny", "sam2-small", "sam2-base-plus", "sam2-large")
@@ -15,104 +17,125 @@ CLASSIFIER_ARCHS = (
 ARCHS = ("auto", "film", "compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
 TRANSFER_MODES = ("full", "freeze-early", "freeze-all")
 OPTIMISERS = ("adamw", "adam", "sgd", "rmsprop", "adagrad", "adadelta", "adamax")
-_VIRTUAL_SHARES = {"rt": 0.25, "tofd": 0.5, "pulse-echo": 0.0}
 TUNINGS = ("full", "lora", "decoder", "zero-shot")
 
 
 @dataclass(frozen=True)
-class Options:
+class TrainingOptions:
     """None means the architecture's or the recipe's own choice. `docs/training.md` explains each."""
 
-    modality: str | None = None
-    pixel_size: float | None = None
-    arch: str = "auto"
-    minutes: float | None = None
-    steps: int | None = None
-    seed: int = 0
-    device: str = "auto"
-    refit: bool = True
-    learning_rate: float | None = None
-    cross_entropy: float | None = None
-    decay: float | None = None
-    batch_size: int | None = None
-    recipe: str = "default"
-    tuning: str | None = None
-    weights: str | Path | None = None
-    boxes: str = "ellipse"
-    teacher: str | Path | None = None
-    unlabelled: str | Path | None = None
-    virtual: float | None = None
-    simulated: float = 0.15
-    gate: tuple[int, int] | None = None
-    optimiser: str = "adamw"
-    classes: Sequence[str] | None = None
-    tile: int | None = None
-    resolution: int = 128
+    modality: str | None = modality_option()
+    pixel_size: float | None = pixel_size_option()
+    arch: str = option("auto", f"{', '.join(ARCHS)}.", "NAME")
+    minutes: float | None = option(None, "Time allowed; 10 by default.", "N")
+    steps: int | None = option(None, "Stop after N steps, repeatably.", "N")
+    seed: int = option(0, "Seeds every random choice.", "N")
+    device: str = option("auto", "auto, cpu or cuda.")
+    refit: bool = option(True, "Finish by learning from the validation groups too.")
+    learning_rate: float | None = option(None, "In place of the recipe's.", "X")
+    cross_entropy: float | None = option(None, "Its weight beside the Dice loss (lambda).", "X")
+    decay: float | None = option(None, "Use a plateau schedule with this factor.", "X")
+    batch_size: int | None = option(None, "Tiles a step.", "N")
+    recipe: str = option("default", "For SAM and classifiers: default or paper.")
+    tuning: str | None = option(
+        None, f"For SAM: {', '.join(TUNINGS)}. For classifiers: {', '.join(TRANSFER_MODES)}."
+    )
+    weights: str | Path | None = option(
+        None, "A folder of pretrained weights, or for SAM a hub name.", "PATH"
+    )
+    boxes: str = option("ellipse", "How boxes become masks: ellipse or sam.")
+    teacher: str | Path | None = option(None, "A model to distil.", "DIR")
+    unlabelled: str | Path | None = option(None, "More scans for the teacher.", "DIR")
+    virtual: float | None = option(None, "Share of tiles with flaws implanted on the fly.", "SHARE")
+    simulated: float = option(0.15, "Share of a radiograph's tiles with a simulated flaw.", "SHARE")
+    gate: tuple[int, int] | None = option(None, "Rows that window reads.", "FIRST LAST")
+    optimiser: str = option("adamw", f"For classifiers: {', '.join(OPTIMISERS)}.")
+    classes: Sequence[str] | None = option(
+        None, "A class for a classifier to learn; may repeat.", "NAME", flag="--class"
+    )
+    tile: int | None = option(None, "The side of a classifier's cuts.", "PX")
+    resolution: int = option(128, "Larger tiles shrink to this.", "PX")
 
     def __post_init__(self) -> None:
         check_choice("arch", self.arch, ARCHS)
         check_choice("recipe", self.recipe, ("default", "paper"))
-        check_choice(
-            "tuning", self.tuning or "full", TRANSFER_MODES if self.is_classifier else TUNINGS
-        )
+        tunings = TRANSFER_MODES if self.is_classifier else TUNINGS
+        check_choice("tuning", self.tuning or "full", tunings)
         check_choice("optimiser", self.optimiser, OPTIMISERS)
         check_choice("boxes", self.boxes, ("ellipse", "sam"))
         check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        if problem := self._out_of_range():
+            raise WeldlensError(problem)
+
+    def refuse_unsuited(self) -> None:
+        """Refuse options that this architecture would ignore. `compare` asks once it has chosen one."""
+        if problem := self._unsuited_to_arch():
+            raise WeldlensError(problem)
+
+    def _out_of_range(self) -> str | None:
         names = ("minutes", "steps", "learning_rate", "batch_size", "pixel_size", "decay")
         check_positive(**{name: getattr(self, name) for name in names})
-        segments = self.arch != "window" and self.recipe != "paper" and not self.is_classifier
-        for wrong, message in (
-            (self.seed < 0, "--seed cannot be negative"),
-            (not 0 <= (self.virtual or 0) <= 1, "--virtual is a share of the tiles, from 0 to 1"),
-            (not 0 <= self.simulated <= 1, "--simulated is a share of the tiles, from 0 to 1"),
-            (not (self.cross_entropy or 0) >= 0, "--cross-entropy cannot be negative"),
-            ((self.decay or 0) >= 1, "--decay must be below 1"),
-            (
-                self.arch in ("auto", "film", "compact", "window")
-                and (self.tuning or self.weights or self.recipe == "paper"),
-                f"--tuning, --weights and --recipe paper are for SAM and the classifiers, not --arch {self.arch}",
-            ),
-            (
-                not self.is_classifier and (self.classes or self.tile),
-                f"--class and --tile are for the classifiers, not --arch {self.arch}",
-            ),
-            (
-                self.is_classifier and (self.virtual or self.boxes == "sam" or self.cross_entropy),
-                "--virtual, --boxes and --cross-entropy are not for the classifiers",
-            ),
-            (self.tile is not None and self.tile < 16, "--tile must be 16 or more"),
-            (not 64 <= self.resolution <= 1024, "--resolution must be from 64 to 1024"),
-            (self.unlabelled and not self.teacher, "--unlabelled needs a --teacher to label it"),
-            (self.teacher and not segments, "--teacher needs a segmenter and the default recipe"),
-            (
-                self.virtual and self.is_classless,
-                "--virtual is not for --recipe paper or zero-shot",
-            ),
-            (
-                self.teacher and self.arch == "film",
-                "--arch film starts from the shipped model, and takes no --teacher",
-            ),
-            (self.gate and self.arch != "window", "--gate is for --arch window"),
-            (
-                self.gate and not 0 <= self.gate[0] < self.gate[1],
-                "--gate is a first and a last row",
-            ),
-        ):
-            if wrong:
-                raise WeldlensError(f"{message}.")
+        if self.seed < 0:
+            return "--seed cannot be negative."
+        if not 0 <= (self.virtual or 0) <= 1:
+            return "--virtual is a share of the tiles, from 0 to 1."
+        if not 0 <= self.simulated <= 1:
+            return "--simulated is a share of the tiles, from 0 to 1."
+        if not (self.cross_entropy or 0) >= 0:
+            return "--cross-entropy cannot be negative."
+        if (self.decay or 0) >= 1:
+            return "--decay must be below 1."
+        if self.tile is not None and self.tile < 16:
+            return "--tile must be 16 or more."
+        if not 64 <= self.resolution <= 1024:
+            return "--resolution must be from 64 to 1024."
+        if self.gate and not 0 <= self.gate[0] < self.gate[1]:
+            return "--gate is a first and a last row."
+        return None
 
-    def for_modality(self, modality: str) -> "Options":
+    def _unsuited_to_arch(self) -> str | None:
+        is_paper, is_pretrained = self.recipe == "paper", self.is_sam or self.is_classifier
+        if not is_pretrained and (self.tuning or self.weights or is_paper):
+            return (
+                "--tuning, --weights and --recipe paper are for SAM and the classifiers, "
+                f"not --arch {self.arch}."
+            )
+        if not self.is_classifier and (self.classes or self.tile):
+            return f"--class and --tile are for the classifiers, not --arch {self.arch}."
+        if self.is_classifier and (self.virtual or self.boxes == "sam" or self.cross_entropy):
+            return "--virtual, --boxes and --cross-entropy are not for the classifiers."
+        if self.unlabelled and not self.teacher:
+            return "--unlabelled needs a --teacher to label it."
+        if self.teacher and (self.arch == "window" or is_paper or self.is_classifier):
+            return "--teacher needs a segmenter and the default recipe."
+        if self.teacher and self.arch == "film":
+            return "--arch film starts from the shipped model, and takes no --teacher."
+        if self.virtual and self.is_classless:
+            return "--virtual is not for --recipe paper or zero-shot."
+        if self.gate and self.arch != "window":
+            return "--gate is for --arch window."
+        return None
+
+    def for_technique(self, technique: Technique) -> "TrainingOptions":
         """With `auto` settled: radiographs start from the shipped model, unless a teacher is given."""
-        if self.arch == "film" and modality != "rt":
-            raise WeldlensError(f"--arch film reads radiographs, and these scans are {modality}.")
+        if self.arch == "film" and technique.is_ultrasound:
+            raise WeldlensError(
+                f"--arch film reads radiographs, and these scans are {technique.name}."
+            )
         if self.arch != "auto":
             return self
-        return replace(self, arch="film" if modality == "rt" and not self.teacher else "compact")
+        starts_from_shipped = technique.is_radiography and not self.teacher
+        return replace(self, arch="film" if starts_from_shipped else "compact")
 
-    def virtual_share(self, modality: str) -> float:
-        """By default, on the modalities whose real scans have shown that it helps."""
-        usual = 0.0 if self.is_classless or self.arch == "film" else _VIRTUAL_SHARES[modality]
-        return usual if self.virtual is None else self.virtual
+    def virtual_share(self, technique: Technique) -> float:
+        if self.virtual is not None:
+            return self.virtual
+        return 0.0 if self.is_classless or self.arch == "film" else technique.virtual_share
+
+    @property
+    def inspection(self) -> InspectionOptions:
+        """What it says of how the scans are to be read."""
+        return InspectionOptions(modality=self.modality, pixel_size=self.pixel_size)
 
     @property
     def is_classless(self) -> bool:
@@ -126,3 +149,27 @@ class Options:
     @property
     def is_sam(self) -> bool:
         return self.arch in SAM_ARCHS + SAM2_ARCHS
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """How a search for a classifier is run."""
+
+    minutes: float = option(20, "Time allowed, for all of it.", "N")
+    trials: int | None = option(None, "Stop searching after N trials.", "N")
+    arch: Sequence[str] | None = option(None, "Only these networks.", "NAME")
+    latency: float | None = option(None, "Longest time for one tile.", "MS")
+    storage: str | None = option(
+        None, "PostgreSQL for the trials, in place of a journal file.", "URL"
+    )
+
+    def __post_init__(self) -> None:
+        check_positive(minutes=self.minutes, trials=self.trials, latency=self.latency)
+        for name in self.archs:
+            check_choice("arch", name, CLASSIFIER_ARCHS)
+
+    @property
+    def archs(self) -> list[str]:
+        if isinstance(self.arch, str):
+            return [self.arch]
+        return list(dict.fromkeys(self.arch or CLASSIFIER_ARCHS))

@@ -9,7 +9,7 @@ from weldlens.core.masks import pixel_box
 from weldlens.detect.preprocess import Grey
 from weldlens.detect.tiling import spans
 from weldlens.learn.draws import Pool
-from weldlens.learn.examples import Batch, Example, Target
+from weldlens.learn.examples import Example, Target, TileBatch
 
 SIZE, OVERLAP = 64, 32
 
@@ -20,7 +20,9 @@ def cut(examples: list[Example]) -> list[Example]:
 
 def _annotated_patches(example: Example) -> list[Example]:
     grey, patches = Grey(example.scan), []
-    rows, columns = (spans(n, size=SIZE, overlap=OVERLAP, fixed=True) for n in example.scan.shape)
+    rows, columns = (
+        spans(side, size=SIZE, overlap=OVERLAP, fixed=True) for side in example.scan.shape
+    )
     boxes = np.array([pixel_box(label) for label in example.sample.labels], int).reshape(-1, 4)
     for y, x in ((row.start, column.start) for row in rows for column in columns):
         inside = (boxes - (x, y, x, y)).clip(0, SIZE)
@@ -29,7 +31,10 @@ def _annotated_patches(example: Example) -> list[Example]:
             picture = np.rint(255 * grey.tile(y, x, SIZE, SIZE)).astype(np.uint8)
             scan = replace(example.scan, data=picture, valid=None, saturated=None, missing=None)
             labels = tuple(Label("flaw", (x0, y0, x1, y1)) for x0, y0, x1, y1 in inside)
-            targets = [Target(0, a, b, np.ones((d - b, c - a), np.uint8)) for a, b, c, d in inside]
+            targets = [
+                Target(0, x0, y0, np.ones((y1 - y0, x1 - x0), np.uint8))
+                for x0, y0, x1, y1 in inside
+            ]
             sample = replace(example.sample, labels=labels)
             patches.append(replace(example, scan=scan, sample=sample, targets=targets))
     return patches
@@ -43,10 +48,10 @@ class Patches:
         self._rng = np.random.default_rng(seed)
         self._order: list[int] = []
 
-    def batch(self, size: int) -> Batch:
+    def batch(self, size: int) -> TileBatch:
         self._order = self._order or self._rng.permutation(len(self._patches)).tolist()
         chosen, self._order = self._order[:size], self._order[size:]
-        return Batch.of([self._item(self._patches[index]) for index in chosen])
+        return TileBatch.of([self._item(self._patches[index]) for index in chosen])
 
     def _item(self, patch: Example) -> tuple[np.ndarray, ...]:
         mask = np.zeros((SIZE, SIZE), np.uint8)

@@ -14,7 +14,7 @@ def taught(example: Example, teacher: Segmenter, classes: list[str], *, labelled
     found = teacher.flaw_map(teacher.upright(example.scan))
     if labelled:
         return replace(example, soft=found.flaw, soft_share=_SHARE_BESIDE_LABELS)
-    calls = [k for k in teacher.indications(found) if k.score >= teacher.threshold]
-    labels = tuple(Label(k.name, k.box, k.mask) for k in calls if k.name in classes)
+    calls = [call for call in teacher.indications(found) if call.score >= teacher.threshold]
+    labels = tuple(Label(call.name, call.box, call.mask) for call in calls if call.name in classes)
     example = Example.of(example.scan, replace(example.sample, labels=labels), classes)
     return replace(example, soft=found.flaw, soft_share=1.0)

@@ -11,7 +11,7 @@ from weldlens.core.card import Gate
 from weldlens.core.errors import WeldlensError
 from weldlens.detect.window import COLUMNS, ROWS, pooled
 from weldlens.learn.draws import Draws, Pool
-from weldlens.learn.examples import Batch, Example, Target
+from weldlens.learn.examples import Example, Target, TileBatch
 from weldlens.physics.ascan import is_rectified, period_samples, signal
 
 _JITTER_ROWS = 3
@@ -25,7 +25,7 @@ _BLOCKS = (((16, 3), (16, 3)), ((32, 3), (32, 3)), ((48, 2),), ((64, 3),))
 def choose_gate(examples: list[Example], rows: tuple[int, int] | None) -> Gate:
     """The given rows, or all of them; pooled to λ/4, or more coarsely if they do not fit."""
     scan = examples[0].scan
-    if scan.modality == "rt":
+    if scan.technique.is_radiography:
         raise WeldlensError("--arch window reads ultrasound. For radiographs use compact or SAM.")
     start, stop = rows or (0, max(example.scan.shape[0] for example in examples))
     if scan.beam.frequency_mhz and scan.rows:
@@ -41,10 +41,12 @@ class Windows:
     def __init__(self, pool: Pool, seed: int, *, gate: Gate) -> None:
         self._rng, self._gate = np.random.default_rng(seed), gate
         self._draws = Draws(pool, self._rng)
-        self._levels = {id(k): pooled(k.scan, gate, _JITTER_ROWS) for k in pool.examples}
+        self._levels = {
+            id(example): pooled(example.scan, gate, _JITTER_ROWS) for example in pool.examples
+        }
 
-    def batch(self, size: int) -> Batch:
-        return Batch.of([self._window(*self._draws.draw()) for _ in range(size)])
+    def batch(self, size: int) -> TileBatch:
+        return TileBatch.of([self._window(*self._draws.draw()) for _ in range(size)])
 
     def _window(self, example: Example, target: Target | None) -> tuple[np.ndarray, ...]:
         rng, columns, half = self._rng, example.scan.shape[1], COLUMNS // 2

@@ -11,7 +11,7 @@ def is_rectified(scan: Scan) -> bool:
     """As the file says; otherwise RF is told by swinging equally far to both sides."""
     if scan.beam.rectified is not None:
         return scan.beam.rectified
-    if scan.modality == "tofd":
+    if scan.technique.has_lateral_wave:
         return False
     low, middle, high = np.percentile(_some_columns(scan), [0.2, 50, 99.8])
     return bool(middle - low < 0.5 * (high - middle))

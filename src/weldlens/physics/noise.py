@@ -10,12 +10,16 @@ _PATCH = 16
 
 @per_scan
 def scan_noise(scan: Scan) -> float:
-    return film_noise(scan.data) if scan.modality == "rt" else echo_noise(scan, zero_level(scan))
+    return (
+        film_noise(scan.data)
+        if scan.technique.is_radiography
+        else echo_noise(scan, zero_level(scan))
+    )
 
 
 def film_noise(data: np.ndarray, *, grid: int = 16) -> float:
     """A radiograph's grain: the median over patches, leaving out burnt-out and masked ones."""
-    rows, columns = (np.linspace(0, max(n - _PATCH, 0), grid).astype(int) for n in data.shape)
+    rows, columns = (np.linspace(0, max(side - _PATCH, 0), grid).astype(int) for side in data.shape)
     height, width = (min(side, _PATCH) for side in data.shape)
     windows = np.lib.stride_tricks.sliding_window_view(data, (height, width))
     patches = windows[rows[:, None], columns].reshape(-1, height, width).astype(np.float32)

@@ -113,7 +113,7 @@ class _Fit:
             steady.append(_shifted(own[:, None], -late + np.array([-0.1, 0.1]) * period)[band])
         basis, sizes, _ = np.linalg.svd(np.hstack(steady), full_matrices=False)
         basis = basis[:, sizes > 0.01 * np.linalg.norm(pulses.at(self.rows[:1]))]
-        trace, tips = (k - basis @ (basis.conj().T @ k) for k in (trace, tips))
+        trace, tips = (wave - basis @ (basis.conj().T @ wave) for wave in (trace, tips))
         self._energy = float(np.vdot(trace, trace).real)
         self._overlaps = (tips.conj().T @ tips).real
         self._matches = tips.conj().T @ trace

@@ -101,7 +101,11 @@ def calibrate(scan: Scan) -> Calibration | None:
     beam, thickness = scan.beam, scan.thickness_mm
     per_row = beam.velocity_mm_us * scan.rows.step if scan.rows and beam.velocity_mm_us else None
     known = [beam.separation_mm, per_row, thickness]
-    if scan.modality != "tofd" or known.count(None) > 1 or not (marks := find_landmarks(scan)):
+    if (
+        not scan.technique.has_lateral_wave
+        or known.count(None) > 1
+        or not (marks := find_landmarks(scan))
+    ):
         return None
     if beam.separation_mm and per_row:
         return Calibration(marks, beam.separation_mm, per_row)

@@ -2,39 +2,53 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
+
+from weldlens.core.card import TileClassFigures
 
 _BINS = 10
 
 
+class ClassificationFigures(Struct, frozen=True):
+    accuracy: float
+    macro_f1: float
+    """The mean F1 of the classes that some tile has."""
+    calibration_error: float
+    per_class: dict[str, TileClassFigures]
+    classes: list[str]
+    confusion: list[list[int]]
+    """A row for each labelled class, and a column for each called one."""
+
+
 def classification_figures(
     probabilities: np.ndarray, truth: np.ndarray, classes: Sequence[str]
-) -> dict[str, Any]:
-    """Macro-F1 is the mean over the classes that `truth` holds."""
+) -> ClassificationFigures:
+    """From a row of probabilities for each tile, and the index of each tile's true class."""
     confusion = np.zeros((len(classes),) * 2, int)
     np.add.at(confusion, (truth, probabilities.argmax(axis=1)), 1)
-    right, held, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    per_class = {
-        name: {"tiles": n, "tp": tp, "fp": calls - tp, "fn": n - tp}
-        | {
-            "precision": tp / calls if calls else None,
-            "recall": tp / n if n else None,
-            "f1": 2 * tp / (n + calls) if n else None,
-        }
-        for name, tp, n, calls in zip(
-            classes, *np.array([right, held, called]).tolist(), strict=True
+    per_class = {}
+    for index, name in enumerate(classes):
+        right = int(confusion[index, index])
+        tiles, calls = int(confusion[index].sum()), int(confusion[:, index].sum())
+        per_class[name] = TileClassFigures(
+            tiles=tiles,
+            tp=right,
+            fp=calls - right,
+            fn=tiles - right,
+            precision=right / calls if calls else None,
+            recall=right / tiles if tiles else None,
+            f1=2 * right / (tiles + calls) if tiles else None,
         )
-    }
-    return {
-        "accuracy": int(np.trace(confusion)) / len(truth),
-        "macro_f1": fmean(k["f1"] for k in per_class.values() if k["f1"] is not None),
-        "calibration_error": calibration_error(probabilities, truth),
-        "per_class": per_class,
-        "classes": list(classes),
-        "confusion": confusion.tolist(),
-    }
+    return ClassificationFigures(
+        accuracy=int(np.trace(confusion)) / len(truth),
+        macro_f1=fmean(row.f1 for row in per_class.values() if row.f1 is not None),
+        calibration_error=calibration_error(probabilities, truth),
+        per_class=per_class,
+        classes=list(classes),
+        confusion=confusion.tolist(),
+    )
 
 
 def calibration_error(probabilities: np.ndarray, truth: np.ndarray) -> float:

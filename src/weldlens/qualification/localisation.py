@@ -1,28 +1,49 @@
 """Whether an explanation points at the flaw."""
 
-from typing import Any
+from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
+
+from weldlens.core.serialising import extended
 
 
-def overlap(marked: np.ndarray, truth: np.ndarray) -> dict[str, float | None]:
+class Overlap(Struct, frozen=True):
     """The paper's recall (its equation 3), and two figures that a map of everything would fail."""
-    shared, size = np.count_nonzero(marked & truth), np.count_nonzero(marked)
-    return {
-        "recall": shared / np.count_nonzero(truth),
-        "precision": shared / size if size else None,
-        "coverage": size / marked.size,
+
+    recall: float
+    precision: float | None
+    coverage: float
+    images: int = 1
+
+
+class Localisation(Overlap, frozen=True):
+    per_class: dict[str, Overlap] = {}
+
+
+def overlap(marked: np.ndarray, truth: np.ndarray) -> Overlap:
+    shared, size = int(np.count_nonzero(marked & truth)), int(np.count_nonzero(marked))
+    return Overlap(
+        recall=shared / int(np.count_nonzero(truth)),
+        precision=shared / size if size else None,
+        coverage=size / marked.size,
+    )
+
+
+def mean_overlap(images: list[tuple[str, Overlap]]) -> Localisation:
+    """From each image's class and overlap, the means (equation 4) of all classes and of each."""
+    per_class = {
+        name: _mean([own for own_name, own in images if own_name == name])
+        for name in sorted({name for name, _ in images})
     }
+    return extended(_mean([own for _, own in images]), Localisation, per_class=per_class)
 
 
-def mean_overlap(rows: list[tuple[str, dict[str, float | None]]]) -> dict[str, Any]:
-    """Averaged over images (equation 4), for all classes and for each."""
-
-    def mean(figures: list[dict[str, float | None]]) -> dict[str, Any]:
-        values = {key: [v for k in figures if (v := k[key]) is not None] for key in figures[0]}
-        means = {key: float(np.mean(k)) if k else None for key, k in values.items()}
-        return {"images": len(figures), **means}
-
-    names = sorted({name for name, _ in rows})
-    per_class = {name: mean([k for own, k in rows if own == name]) for name in names}
-    return mean([figures for _, figures in rows]) | {"per_class": per_class}
+def _mean(images: list[Overlap]) -> Overlap:
+    precisions = [image.precision for image in images if image.precision is not None]
+    return Overlap(
+        recall=fmean(image.recall for image in images),
+        precision=fmean(precisions) if precisions else None,
+        coverage=fmean(image.coverage for image in images),
+        images=len(images),
+    )

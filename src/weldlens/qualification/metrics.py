@@ -2,17 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from weldlens.core.dataset import Label
 from weldlens.core.indication import Indication
 from weldlens.core.masks import pixel_box
+from weldlens.core.results import Span
 from weldlens.qualification.matching import Outcome, match
 
 _RESAMPLES = 1000
-_RATES = ("precision", "recall", "f1", "accuracy", "ap", "dice", "false_calls_per_scan")
+
+
+class DetectionFigures(Struct, frozen=True):
+    """Hits, false calls and misses, and the rates that follow. A rate of nothing is None."""
+
+    tp: int
+    fp: int
+    fn: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    accuracy: float | None
+    """Hits over all flaws and false calls."""
+    ap: float | None
+    dice: float | None
+    false_calls_per_scan: float | None
+
+
+class Intervals(Struct, frozen=True):
+    """The 95 % interval of each rate."""
+
+    precision: Span | None = None
+    recall: Span | None = None
+    f1: Span | None = None
+    accuracy: Span | None = None
+    ap: Span | None = None
+    dice: Span | None = None
+    false_calls_per_scan: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -39,21 +67,24 @@ def tally(
     outcomes: Sequence[Outcome], *, iou: float, threshold: float | None = None, name: str = ""
 ) -> Tally:
     """Of one class if `name` is given, else ignoring class. Pixels need a `threshold`."""
-    numbers = {group: k for k, group in enumerate(sorted({o.sample.group for o in outcomes}))}
+    groups = sorted({outcome.sample.group for outcome in outcomes})
+    numbers = {group: number for number, group in enumerate(groups)}
     flaws, scans = np.zeros((2, len(numbers)))
     pixels = np.zeros((len(numbers), 2))
     rows = []
     for outcome in outcomes:
         group = numbers[outcome.sample.group]
-        labels = [k for k in outcome.sample.labels if _is(k.name, name)]
-        candidates = [k for k in outcome.candidates if _is(k.name, name)]
-        hits = match(candidates, labels, iou=iou) >= 0
-        rows += [(k.score, hit, group) for k, hit in zip(candidates, hits, strict=True)]
+        labels = [label for label in outcome.sample.labels if _is(label.name, name)]
+        candidates = [call for call in outcome.candidates if _is(call.name, name)]
+        for call, hit in zip(candidates, match(candidates, labels, iou=iou) >= 0, strict=True):
+            # In a scan that was not assessed, a call on a flaw is neither a hit nor a false call.
+            if outcome.assessed or not hit:
+                rows.append((call.score, hit, group))
         flaws[group] += len(labels)
         scans[group] += 1
         if threshold is not None:
-            calls = [k for k in candidates if k.score >= threshold]
-            boxes_only = any(k.mask is None for k in outcome.sample.labels)
+            calls = [call for call in candidates if call.score >= threshold and outcome.assessed]
+            boxes_only = any(label.mask is None for label in outcome.sample.labels)
             pixels[group] += _pixel_overlap(calls, labels, outcome.shape, boxes_only)
     # Among equal scores false calls go first, so that file order cannot flatter the AP.
     table = np.array(sorted(rows, key=lambda row: (-row[0], row[1]))).reshape(-1, 3)
@@ -80,8 +111,8 @@ def _pixel_overlap(
     return 2 * int(np.count_nonzero(called & labelled)), int(sizes)
 
 
-def figures(counts: Tally, threshold: float, weights: np.ndarray | None = None) -> dict[str, Any]:
-    """The figures at `threshold`, with each group counted `weights` times. Undefined is None."""
+def figures(counts: Tally, threshold: float, weights: np.ndarray | None = None) -> DetectionFigures:
+    """The figures at `threshold`, with each group counted `weights` times."""
     weights = np.ones(len(counts.flaws)) if weights is None else weights
     each = weights[counts.groups]
     called = counts.scores >= threshold
@@ -89,36 +120,38 @@ def figures(counts: Tally, threshold: float, weights: np.ndarray | None = None) 
     tp, fp = int(each[called & counts.hits].sum()), int(each[called & ~counts.hits].sum())
     gains = each * counts.hits
     precisions = np.cumsum(gains) / np.maximum(np.cumsum(each), 1)
-    return {
-        "tp": tp,
-        "fp": fp,
-        "fn": flaws - tp,
-        "precision": _ratio(tp, tp + fp),
-        "recall": _ratio(tp, flaws),
-        "f1": _ratio(2 * tp, tp + fp + flaws),
-        "accuracy": _ratio(tp, fp + flaws),
-        "ap": _ratio(gains @ precisions, flaws),
-        "dice": _ratio(*(weights @ counts.pixels)),
-        "false_calls_per_scan": _ratio(fp, weights @ counts.scans),
-    }
+    return DetectionFigures(
+        tp=tp,
+        fp=fp,
+        fn=flaws - tp,
+        precision=_ratio(tp, tp + fp),
+        recall=_ratio(tp, flaws),
+        f1=_ratio(2 * tp, tp + fp + flaws),
+        accuracy=_ratio(tp, fp + flaws),
+        ap=_ratio(gains @ precisions, flaws),
+        dice=_ratio(*(weights @ counts.pixels)),
+        false_calls_per_scan=_ratio(fp, weights @ counts.scans),
+    )
 
 
 def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def intervals(counts: Tally, threshold: float) -> dict[str, list[float] | None]:
+def intervals(counts: Tally, threshold: float) -> Intervals:
     """95 % percentile bootstrap over groups; None where fewer than two groups hold flaws."""
     groups = len(counts.flaws)
     if np.count_nonzero(counts.flaws) < 2:
-        return dict.fromkeys(_RATES)
+        return Intervals()
     draws = np.random.default_rng(0).multinomial(groups, np.ones(groups) / groups, _RESAMPLES)
     resampled = [figures(counts, threshold, weights) for weights in draws]
-    result: dict[str, list[float] | None] = {}
-    for rate in _RATES:
-        values = [row[rate] for row in resampled if row[rate] is not None]
-        result[rate] = np.percentile(values, [2.5, 97.5]).tolist() if values else None
-    return result
+    spans = {}
+    for rate in Intervals.__struct_fields__:
+        values = [value for row in resampled if (value := getattr(row, rate)) is not None]
+        if values:
+            low, high = np.percentile(values, [2.5, 97.5]).tolist()
+            spans[rate] = low, high
+    return Intervals(**spans)
 
 
 def precision_recall(counts: Tally) -> tuple[np.ndarray, np.ndarray]:
@@ -132,6 +165,6 @@ def best_threshold(counts: Tally) -> float:
     A few validation groups place the very best one by chance; the middle carries over better.
     """
     levels = np.arange(0.15, 0.96, 0.01)
-    scores = np.array([figures(counts, level)["f1"] or 0 for level in levels])
+    scores = np.array([figures(counts, level).f1 or 0 for level in levels])
     good = levels[scores >= scores.max() - 0.02]
     return round(float(good[(len(good) - 1) // 2]), 2)

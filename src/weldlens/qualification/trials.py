@@ -2,18 +2,25 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from weldlens.core.dataset import Label, Sample
+from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Indication, box_gap
 from weldlens.core.masks import pixel_box
+from weldlens.formats.truth import SIZES
 from weldlens.qualification.matching import Outcome
+from weldlens.qualification.options import CurveOptions
 from weldlens.qualification.pod.curve import Study
 from weldlens.qualification.pod.hitmiss import false_call_rate, hit_miss
+from weldlens.qualification.pod.summary import FalseCallRate
+
+LABEL_SIZE = "label_px"
+"""The size of a flaw that has no true one: the longer side of its label."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +31,34 @@ class Trial:
     size: float
     score: float
     """The best score of any candidate on the flaw; 0 if there is none."""
+    assessed: bool
     hit: bool
+
+
+class FalseCalls(Struct, frozen=True):
+    """Calls that touch no flaw, with one-sided 95 % Poisson bounds."""
+
+    calls: int
+    scans: int
+    per_scan: float
+    per_scan_upper_95: float
+    metres: float | None
+    per_metre: float | None
+    per_metre_upper_95: float | None
+
+
+class SeamControl(Struct, frozen=True):
+    """Whether moving sound patches raises calls. If it does, hits on virtual flaws prove nothing."""
+
+    control: FalseCallRate
+    untouched: FalseCallRate
+    p_value: float
+    seams_raise_calls: bool
 
 
 def touches(call: Indication, label: Label, tolerance_px: int) -> bool:
     """Whether the call's outline comes within the tolerance of the label's mask, or else its box."""
-    if label.box is None:
+    if label.box is None or any(box_gap(view.box, label.box) < 0 for view in call.views):
         return True
     if box_gap(call.box, label.box) >= tolerance_px + 1:
         return False
@@ -44,75 +73,100 @@ def touches(call: Indication, label: Label, tolerance_px: int) -> bool:
 
 
 def size_of(label: Label, column: str) -> float:
-    if column == "label_px" and column not in label.truth and label.box:
+    if column == LABEL_SIZE and column not in label.truth and label.box:
         x0, y0, x1, y1 = label.box
         return float(max(x1 - x0, y1 - y0))
-    return label.truth.get(column, math.nan)
+    return float(label.truth.get(column, math.nan))
+
+
+def size_column(samples: list[Sample], wanted: str | None) -> str:
+    """The column asked for, or the best that any flaw has. Every flaw must have it."""
+    flaws = [(sample, label) for sample in samples for label in sample.labels]
+    if not flaws:
+        raise WeldlensError("These scans hold no labelled flaw, so there is nothing to detect.")
+    given = {column for _, label in flaws for column in label.truth}
+    column = wanted or next((column for column in SIZES if column in given), LABEL_SIZE)
+    for sample, label in flaws:
+        if not 0 < size_of(label, column) < math.inf:
+            raise WeldlensError(
+                f'{sample.path.name}: its {label.name} has no "{column}" above 0. '
+                "Give it a row in flaws.csv, or in the --sizes table."
+            )
+    return column
 
 
 def trials_of(
     outcomes: list[Outcome], threshold: float, tolerance_px: int, column: str
 ) -> list[Trial]:
+    """One for each labelled flaw. A flaw in a scan that was not assessed is never a hit."""
     trials = []
     for outcome in outcomes:
         for label in outcome.sample.labels:
-            scores = [k.score for k in outcome.candidates if touches(k, label, tolerance_px)]
-            score, flaw = max(scores, default=0.0), label.flaw or outcome.sample.group
+            on_flaw = [call for call in outcome.candidates if touches(call, label, tolerance_px)]
+            score = max((call.score for call in on_flaw), default=0.0)
             trials.append(
                 Trial(
-                    outcome.sample, label, flaw, size_of(label, column), score, score >= threshold
+                    outcome.sample,
+                    label,
+                    flaw=label.flaw or outcome.sample.group,
+                    size=size_of(label, column),
+                    score=score,
+                    assessed=outcome.assessed,
+                    hit=outcome.assessed and score >= threshold,
                 )
             )
     return trials
 
 
-def study_of(trials: list[Trial], *, link: str = "logit", log: bool = True) -> Study:
-    sizes, hits, flaws = (
-        np.array([getattr(k, key) for k in trials]) for key in ("size", "hit", "flaw")
+def study_of(trials: list[Trial], curve: CurveOptions) -> Study:
+    return hit_miss(
+        np.array([trial.size for trial in trials]),
+        np.array([trial.hit for trial in trials]),
+        flaws=np.array([trial.flaw for trial in trials]),
+        copies=True,
+        link=curve.link,
+        log=curve.is_log,
     )
-    return hit_miss(sizes, hits, flaws=flaws, copies=True, link=link, log=log)
 
 
-def false_calls(
-    outcomes: list[Outcome], lengths_mm: list[float | None], threshold: float, tolerance_px: int
-) -> dict[str, Any]:
-    """Calls that touch no flaw, with one-sided 95 % Poisson bounds."""
+def false_calls(outcomes: list[Outcome], threshold: float, tolerance_px: int) -> FalseCalls:
     count = sum(
         not any(touches(call, label, tolerance_px) for label in outcome.sample.labels)
         for outcome in outcomes
         for call in outcome.calls(threshold)
     )
     bound = float(special.gammaincinv(count + 1, 0.95))
-    metres = sum(filter(None, lengths_mm)) / 1000 if all(lengths_mm) else None
-    return {
-        "calls": count,
-        "scans": len(outcomes),
-        "per_scan": count / len(outcomes),
-        "per_scan_upper_95": bound / len(outcomes),
-        "metres": metres,
-        "per_metre": metres and count / metres,
-        "per_metre_upper_95": metres and bound / metres,
-    }
-
-
-def seam_control(outcomes: list[Outcome], threshold: float) -> dict[str, Any] | None:
-    """Whether moving sound patches raises calls: if it does, hits on virtual flaws prove nothing."""
-    called = {
-        kind: [bool(o.calls(threshold)) for o in outcomes if o.sample.kind == kind]
-        for kind in ("control", "cleaned")
-    }
-    if not all(called.values()):
-        return None
-    (moved, controls), (still, others) = ((sum(k), len(k)) for k in called.values())
-    # Fisher's exact test, one-sided.
-    ways = (
-        math.comb(controls, k) * math.comb(others, moved + still - k)
-        for k in range(moved, moved + still + 1)
+    has_lengths = all(outcome.length_mm is not None for outcome in outcomes if outcome.assessed)
+    metres = sum(outcome.length_mm or 0 for outcome in outcomes) / 1000 if has_lengths else None
+    return FalseCalls(
+        calls=count,
+        scans=len(outcomes),
+        per_scan=count / len(outcomes),
+        per_scan_upper_95=bound / len(outcomes),
+        metres=metres or None,
+        per_metre=count / metres if metres else None,
+        per_metre_upper_95=bound / metres if metres else None,
     )
-    p_value = sum(ways) / math.comb(controls + others, moved + still)
-    return {
-        "control": false_call_rate(moved, controls),
-        "untouched": false_call_rate(still, others),
-        "p_value": p_value,
-        "seams_raise_calls": p_value < 0.05,
-    }
+
+
+def seam_control(outcomes: list[Outcome], threshold: float) -> SeamControl | None:
+    """None unless there are both scans with a moved sound patch and scans without."""
+    moved, still = (
+        [bool(outcome.calls(threshold)) for outcome in outcomes if outcome.sample.kind == kind]
+        for kind in ("control", "cleaned")
+    )
+    if not (moved and still):
+        return None
+    # Fisher's exact test, one-sided.
+    called = sum(moved) + sum(still)
+    ways = sum(
+        math.comb(len(moved), count) * math.comb(len(still), called - count)
+        for count in range(sum(moved), called + 1)
+    )
+    p_value = ways / math.comb(len(moved) + len(still), called)
+    return SeamControl(
+        control=false_call_rate(sum(moved), len(moved)),
+        untouched=false_call_rate(sum(still), len(still)),
+        p_value=p_value,
+        seams_raise_calls=p_value < 0.05,
+    )

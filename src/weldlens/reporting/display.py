@@ -9,7 +9,7 @@ from weldlens.physics.ascan import is_rectified, signal
 
 def display(scan: Scan, size: tuple[int, int]) -> np.ndarray:
     """Grey levels at `size` (width, height). Ultrasound is compressed so that weak echoes show."""
-    if scan.modality == "rt":
+    if scan.technique.is_radiography:
         return windowed(resized(scan.data, size))
     values = signal(scan)
     values /= np.percentile(np.abs(values[:, :: values.shape[1] // 512 + 1]), 99.8) or 1

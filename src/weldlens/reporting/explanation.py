@@ -35,7 +35,7 @@ def write_explanation(
     zoom = _SIDE / max(rows, columns)
     size = (
         (round(columns * zoom) or 1, round(rows * zoom) or 1)
-        if scan.modality == "rt"
+        if scan.technique.is_radiography
         else (_SIDE, _SIDE)
     )
     part = replace(scan, data=scan.data[window], valid=None, saturated=None, missing=None)

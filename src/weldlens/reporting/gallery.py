@@ -17,7 +17,7 @@ _COLUMNS, _SIDE, _MARGIN, _CAPTION = 6, 230, 12, 34
 
 
 @dataclass(frozen=True)
-class Case:
+class CloseUp:
     data: np.ndarray
     focus: Box | None
     caption: str
@@ -25,7 +25,7 @@ class Case:
     calls: list[Box]
 
 
-def write_gallery(cases: Iterable[Case], count: int, heading: str, path: Path) -> None:
+def write_gallery(cases: Iterable[CloseUp], count: int, heading: str, path: Path) -> None:
     across, down = _SIDE + _MARGIN, _SIDE + _MARGIN + _CAPTION
     size = _MARGIN + across * _COLUMNS, 44 + down * math.ceil(count / _COLUMNS)
     sheet = Image.new("RGB", size, PAPER)
@@ -40,7 +40,7 @@ def write_gallery(cases: Iterable[Case], count: int, heading: str, path: Path) -
         sheet.save(partial, compress_level=1)
 
 
-def _close_up(case: Case) -> Image.Image:
+def _close_up(case: CloseUp) -> Image.Image:
     height, width = case.data.shape
     box = case.focus or (0, 0, width, height)
     side = max(1.6 * (box[2] - box[0]), 1.6 * (box[3] - box[1]), 160)

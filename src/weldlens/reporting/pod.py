@@ -24,13 +24,13 @@ def plot_pod(studies: dict[str, Study], size_name: str, path: Path) -> None:
         marks = np.where(study.hits, 1 + offset, -offset)
         axes.plot(study.sizes, marks, "|", color=colour, alpha=0.6, ms=5)
         handles += axes.plot([], [], color=colour)
-        bound = "no a90/95" if summary["a90_95"] is None else f"a90/95 = {summary['a90_95']:.3g}"
-        kind = ", indicative" * summary["indicative"]
+        bound = "no a90/95" if summary.a90_95 is None else f"a90/95 = {summary.a90_95:.3g}"
+        kind = ", indicative" if summary.indicative else ""
         captions.append(plain(f"{name}: {bound} ({study.flaws} flaws{kind})".lstrip(": ")))
-        _draw_curve(axes, study, colour, bounded=summary["a90_95"] is not None)
-        if summary["a90_95"]:
-            axes.plot(summary["a90_95"], 0.9, "o", color=colour)
-            right = max(right, summary["a90_95"])
+        _draw_curve(axes, study, colour, bounded=summary.a90_95 is not None)
+        if summary.a90_95:
+            axes.plot(summary.a90_95, 0.9, "o", color=colour)
+            right = max(right, summary.a90_95)
     axes.axhline(0.9, color="0.5", lw=0.8)
     _size_axis(axes, size_name, next(iter(studies.values())).scale.is_log, sizes.min(), right)
     axes.set(ylabel="probability of detection", yticks=np.arange(0, 1.01, 0.1))

@@ -1,16 +1,14 @@
 """Top, side and end views of a phased-array scan: the strongest echo along each line of sight."""
 
 import math
-from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-from weldlens.core.files import replacing
-from weldlens.core.indication import GEOMETRY
-from weldlens.core.parts import listed
+from weldlens.core.beam_groups import BeamGroup
+from weldlens.core.results import Span
 from weldlens.core.scan import Axis, Scan
 from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.physics.ascan import envelope
@@ -21,49 +19,49 @@ from weldlens.reporting.section import weld_outline
 _DEPTH_CELLS, _MOST_CELLS, _MOST_COLUMNS = 96, 600, 1100
 _LEFT, _GAP, _PANEL = 64, 58, 230
 _MARK = (80, 255, 200)
-Extent = tuple[float, float]
 
 
 class Projections:
     """Takes the beams one at a time, so that the volume is never in memory."""
 
-    def __init__(self, scans: list[dict[str, Any]]) -> None:
-        self._scans, first = scans, scans[0]
-        self._wall = first["thickness_mm"] or 0
-        cap = first["section"] and first["section"]["cap"]
-        exits = [k["calibration"].get("probe_offset_mm", 0) for k in scans]
-        reach = (cap[0] / 2 + 12) if cap else max(map(abs, exits)) + 5
-        self._offsets = (
-            (-reach, reach)
-            if cap or first["calibration"]["angle_deg"]
-            else (min(exits) - 1, max(exits) + 1)
-        )
+    def __init__(self, group: BeamGroup) -> None:
+        self._group, first = group, group.first
+        self._wall = first.thickness_mm or 0
+        exits = [scan.calibration.probe_offset_mm or 0 for scan in group.scans]
+        if first.section and first.section.cap:
+            reach = first.section.cap[0] / 2 + 12
+            self._offsets = -reach, reach
+        elif first.calibration.angle_deg:
+            reach = max(map(abs, exits)) + 5
+            self._offsets = -reach, reach
+        else:
+            self._offsets = min(exits) - 1, max(exits) + 1
         cells = min(
             math.ceil(np.ptp(self._offsets) / (self._wall or 1) * _DEPTH_CELLS), _MOST_CELLS
         )
-        self._columns = min(first["shape"][1], _MOST_COLUMNS)
+        self._columns = min(first.shape[1], _MOST_COLUMNS)
         shapes = (cells, self._columns), (_DEPTH_CELLS, self._columns), (_DEPTH_CELLS, cells)
         self._top, self._side, self._end = (np.zeros(shape, np.float32) for shape in shapes)
 
     def add(self, scan: Scan) -> None:
         ray = Ray.of(scan)
-        if (
-            ray is None
-            or ray.exit_mm is None
-            or not self._wall
-            or list(scan.shape)[1] != self._scans[0]["shape"][1]
-        ):
+        if ray is None or ray.exit_mm is None or ray.part is None:
+            return
+        if scan.shape[1] != self._group.first.shape[1]:
             return
         firsts = np.linspace(0, scan.shape[1], self._columns + 1, dtype=int)[:-1]
         level = np.maximum.reduceat(envelope(scan), firsts, axis=1)
         level *= np.float32(scan.amplitude.percent_per_count if scan.amplitude else 1)
         paths = np.linspace(path_mm(scan, 0), path_mm(scan, scan.shape[0] - 1), scan.shape[0])
-        angle, (low, high) = math.radians(ray.angle_deg), self._offsets
-        unfolded = paths * math.cos(angle) / self._wall
-        across = (ray.exit_mm + ray.towards * paths * math.sin(angle) - low) / (high - low)
-        shown = (across >= 0) & (across < 1) & (unfolded < (2.15 if angle else 1.05))
+        places, (low, high) = ray.part.trace(ray.angle_deg, paths), self._offsets
+        across = (ray.exit_mm + ray.towards * places.ahead_mm - low) / (high - low)
+        # A little past the cap, or for a straight beam past the back wall.
+        longest = ray.part.crossing_mm(ray.angle_deg) * (2.15 if ray.angle_deg else 1.05)
+        shown = (across >= 0) & (across < 1) & (paths < longest)
         shown &= paths > RINGING_WAVELENGTHS * ray.wavelength_mm
-        depths = (np.abs((unfolded[shown] + 1) % 2 - 1) * (_DEPTH_CELLS - 1e-3)).astype(int)
+        depths = (places.depth_mm[shown] / ray.part.thickness_mm * (_DEPTH_CELLS - 1e-3)).astype(
+            int
+        )
         offsets, level = (across[shown] * len(self._top)).astype(int), level[shown]
         for view, cells in ((self._top, offsets), (self._side, depths)):
             starts = np.flatnonzero(np.diff(cells, prepend=-1))
@@ -75,59 +73,35 @@ class Projections:
                 np.maximum(view[cell], values, out=view[cell])
         np.maximum.at(self._end, (depths, offsets), level.max(axis=1))
 
-    def write(self, path: Path) -> bool:
-        if picture := self.picture():
-            with replacing(path) as partial:
-                picture.save(partial, quality=92, subsampling=0)
-        return bool(picture)
-
     def picture(self) -> Image.Image | None:
-        first, wall = self._scans[0], self._wall
-        if not self._end.any():
+        """None if no beam could be placed."""
+        first, wall, strongest = self._group.first, self._wall, float(self._end.max())
+        if not strongest:
             return None
-        axis = Axis(**first["axes"]["columns"]) if first["axes"]["columns"] else Axis.of_pixels(1)
-        along = axis.edge(0), axis.edge(first["shape"][1])
-        full = first["calibration"].get("reference_percent") or float(self._end.max())
-        full = min(full, float(self._end.max()))
+        axis = first.axes.columns or Axis.of_pixels(1)
+        along, across, down = (axis.edge(0), axis.edge(first.shape[1])), self._offsets, (0, wall)
+        full = min(first.calibration.reference_percent or strongest, strongest)
         sheet = Image.new("RGB", (_LEFT + _MOST_COLUMNS + 24, 3 * (_PANEL + _GAP) + 8), PAPER)
-        end_width = min(round(_PANEL * np.ptp(self._offsets) / wall), _MOST_COLUMNS)
-        top, side, end = (
-            _Panel(sheet, index, title, values / full, width, extents)
-            for index, (title, values, width, extents) in enumerate(
-                [
-                    (
-                        "Top view: offset against position",
-                        self._top,
-                        _MOST_COLUMNS,
-                        (along, self._offsets),
-                    ),
-                    (
-                        "Side view: depth against position",
-                        self._side,
-                        _MOST_COLUMNS,
-                        (along, (0, wall)),
-                    ),
-                    (
-                        "End view: depth against offset",
-                        self._end,
-                        end_width,
-                        (self._offsets, (0, wall)),
-                    ),
-                ]
-            )
+        end_width = min(round(_PANEL * np.ptp(across) / wall), _MOST_COLUMNS)
+        top = _Panel(
+            sheet, 0, "Top view: offset against position", self._top / full, (along, across)
         )
-        if first["section"]["faces"]:
-            end.line(weld_outline(first["section"], wall))
-        for name, k, _ in listed(self._scans):
-            if k["class"] != GEOMETRY and k["offset_mm"] is not None:
-                length = k["along_mm"] or k["box"][::2]
-                depths, offsets = k["depth_range_mm"] or [k["depth_mm"]] * 2, [k["offset_mm"]] * 2
-                for panel, extents in (
-                    (top, (length, offsets)),
-                    (side, (length, depths)),
-                    (end, (offsets, depths)),
-                ):
-                    panel.mark(extents, name)
+        side = _Panel(
+            sheet, 1, "Side view: depth against position", self._side / full, (along, down)
+        )
+        end = _Panel(
+            sheet, 2, "End view: depth against offset", self._end / full, (across, down), end_width
+        )
+        if first.section and (outline := weld_outline(first.section, wall)) is not None:
+            end.line(outline)
+        for label, found, _ in self._group.listed:
+            depths = found.depth_span_mm
+            if found.is_flaw and found.offset_mm is not None and depths:
+                length = found.along_mm or (found.box[0], found.box[2])
+                offsets = found.offset_mm, found.offset_mm
+                top.mark((length, offsets), label)
+                side.mark((length, depths), label)
+                end.mark((offsets, depths), label)
         return sheet
 
 
@@ -138,8 +112,8 @@ class _Panel:
         index: int,
         title: str,
         values: np.ndarray,
-        width: int,
-        extents: tuple[Extent, Extent],
+        extents: tuple[Span, Span],
+        width: int = _MOST_COLUMNS,
     ) -> None:
         self._draw, self._extents = ImageDraw.Draw(sheet), np.array(extents)
         self._corner, self._size = (
@@ -162,7 +136,7 @@ class _Panel:
         for share, text in ticks(down, 1, _PANEL / 45):
             self._draw.text((left - 6, top + share * _PANEL), text, INK, font(13), anchor="rm")
 
-    def _place(self, points: Any) -> np.ndarray:
+    def _place(self, points: ArrayLike) -> np.ndarray:
         low, high = self._extents.T
         return (
             self._corner
@@ -172,7 +146,7 @@ class _Panel:
     def line(self, points: np.ndarray) -> None:
         self._draw.line(self._place([*points, points[0]]).ravel().tolist(), INK, 1)
 
-    def mark(self, extents: tuple[list[float], list[float]], name: str) -> None:
+    def mark(self, extents: tuple[Span, Span], name: str) -> None:
         (x0, y0), (x1, y1) = self._place(np.transpose(extents))
         self._draw.rectangle([x0 - 6, y0 - 6, x1 + 6, y1 + 6], outline=_MARK)
         self._draw.text((x1 + 10, y0 - 8), name, _MARK, font(13), stroke_width=2, stroke_fill=PAPER)

@@ -1,142 +1,160 @@
 """The weld's cross-section with its ultrasonic indications, as SVG."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.bevel import bead_arc
-from weldlens.core.files import replacing
-from weldlens.core.indication import GEOMETRY
-from weldlens.core.parts import listed
+from weldlens.core.parts import plate_or_pipe
+from weldlens.core.results import CrossSection, IndicationResult, ScanResult, Span
 from weldlens.core.scan import Axis
 from weldlens.reporting.overlay import ticks
 
-Record = dict[str, Any]
+Point = tuple[float, float]
+"""An offset from the centreline and a depth, in mm."""
 _WIDTH, _MARGIN, _TALLEST = 720, 44, 300
+_BEAD_ROOM_MM = 3
 _FLAW, _GEOMETRY, _INK = "#e0401e", "#2a78c8", "#556070"
+_LEGS = 3
+_LEGEND = (
+    "In mm. Red: indication. Blue: geometry, as skip arithmetic plots it. Green: beam. "
+    "Yellow: dead zone."
+)
 
 
-def write_section(scans: list[Record], path: Path) -> bool:
-    if drawing := section_svg(scans):
-        with replacing(path) as partial:
-            partial.write_text(drawing, encoding="utf-8")
-    return bool(drawing)
-
-
-def weld_outline(section: Record, wall: float) -> np.ndarray:
-    """(offset, depth) round the weld metal."""
-    left, right = section["faces"]
-    (cap_x, cap_up), (root_x, root_down) = (bead_arc(*section[k]) for k in ("cap", "root"))
-    return np.vstack(
-        [np.c_[cap_x, -cap_up], right, np.c_[root_x, wall + root_down][::-1], left[::-1]]
-    )
-
-
-def section_svg(scans: list[Record]) -> str | None:
-    """None for a radiograph, or where the wall or the beam is unknown. It holds no text of the user's."""
-    section, wall, first = scans[0]["section"], scans[0]["thickness_mm"], scans[0]["calibration"]
-    if not section or not {"probe_offset_mm", "mm_per_row"} & set(first):
+def weld_outline(section: CrossSection, wall_mm: float) -> np.ndarray | None:
+    """(offset, depth) round the weld metal, if its bevel is known."""
+    if not (section.cap and section.root):
         return None
-    placed = [
-        (name, k)
-        for name, k, _ in listed(scans)
-        if k["depth_mm"] is not None and k["depth_mm"] <= 1.1 * wall
-    ]
-    beams = [path for scan in scans[:: max(len(scans) - 1, 1)] for path in _beam_paths(scan, wall)]
-    offsets = [path[0][0] for path in beams] + [
-        k["offset_mm"] or 0 for _, k in placed if k["class"] != GEOMETRY
-    ]
-    reach = max(
-        wall, 0.5 * section["cap"][0] + 6 if section["cap"] else 0, *(abs(k) + 3 for k in offsets)
-    )
-    zoom = min((_WIDTH - 2 * _MARGIN) / (2 * reach), _TALLEST / (wall + 6))
-    reach, height = (_WIDTH - 2 * _MARGIN) / zoom / 2, round((wall + 6) * zoom + 46)
+    left, right = section.faces
+    (cap_x, cap_up), (root_x, root_down) = bead_arc(*section.cap), bead_arc(*section.root)
+    root = np.c_[root_x, wall_mm + root_down]
+    return np.vstack([np.c_[cap_x, -cap_up], right, root[::-1], left[::-1]])
 
-    def at(offset: float, depth: float) -> tuple[float, float]:
-        return round(_WIDTH / 2 + offset * zoom, 1), round(8 + (depth + 3) * zoom, 1)
 
-    def shape(tag: str, points: Any, style: str) -> str:
-        return f'<{tag} points="{" ".join("{},{}".format(*at(*k)) for k in points)}" {style}/>'
+class _Drawing:
+    """Shapes are given in millimetres, and text in pixels."""
 
-    def text(x: float, y: float, words: str, colour: str = _INK, anchor: str = "middle") -> str:
-        return (
-            f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}" text-anchor="{anchor}">{words}</text>'
-        )
+    def __init__(self, wall_mm: float, least_reach_mm: float) -> None:
+        half_width, tall_mm = (_WIDTH - 2 * _MARGIN) / 2, wall_mm + 2 * _BEAD_ROOM_MM
+        self._zoom = min(half_width / least_reach_mm, _TALLEST / tall_mm)
+        self._wall_mm, self._height = wall_mm, round(tall_mm * self._zoom + 46)
+        self._elements: list[str] = []
+        self._labels: list[Point] = []
+        self.reach_mm = half_width / self._zoom
 
-    def band(depths: list[float], style: str) -> str:
-        top, bottom = depths
-        return shape(
+    def _at(self, offset: float, depth: float) -> Point:
+        x, y = _WIDTH / 2 + offset * self._zoom, 8 + (depth + _BEAD_ROOM_MM) * self._zoom
+        return round(x, 1), round(y, 1)
+
+    def shape(self, tag: str, points: Iterable[Point], style: str) -> None:
+        places = " ".join("{},{}".format(*self._at(*point)) for point in points)
+        self._elements.append(f'<{tag} points="{places}" {style}/>')
+
+    def band(self, depths: Span, style: str) -> None:
+        (top, bottom), reach = depths, self.reach_mm
+        self.shape(
             "polygon", [(-reach, top), (reach, top), (reach, bottom), (-reach, bottom)], style
         )
 
-    parts = [band([0, wall], f'fill="#e9ecf0" stroke="{_INK}"')]
-    if section["faces"]:
-        parts.append(
-            shape("polygon", weld_outline(section, wall), f'fill="#cdd3db" stroke="{_INK}"')
+    def _text(
+        self, x: float, y: float, words: str, colour: str = _INK, anchor: str = "middle"
+    ) -> None:
+        self._elements.append(
+            f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}" text-anchor="{anchor}">{words}</text>'
         )
-    parts += [
-        band(k["depth_mm"], 'fill="#f0b400" opacity="0.3"')
-        for k in scans[0]["uninspected"]
-        if k["depth_mm"]
-    ]
-    parts.append(
-        shape(
-            "polyline",
-            [(0, -3), (0, wall + 3)],
-            f'stroke="{_INK}" stroke-dasharray="8 3 2 3" stroke-width="0.6"',
-        )
-    )
-    parts += [
-        shape("polyline", _cut(path, reach), 'fill="none" stroke="#1f9d6b"') for path in beams
-    ]
-    taken: list[tuple[float, float]] = []
-    for name, k in sorted(placed, key=lambda pair: pair[1]["class"] == GEOMETRY):
-        offset, geometry = k["offset_mm"] or 0, k["class"] == GEOMETRY
-        if abs(offset) > reach:
-            continue
-        colour, (x, y) = _GEOMETRY if geometry else _FLAW, at(offset, k["depth_mm"])
-        if span := k["depth_range_mm"]:
-            parts.append(
-                shape(
-                    "polyline", [(offset, z) for z in span], f'stroke="{colour}" stroke-width="4"'
-                )
-            )
-        parts.append(
-            f'<circle cx="{x}" cy="{y}" r="4" stroke="{colour}" fill="{"none" if geometry else colour}"/>'
-        )
-        while any(abs(x - a) < 26 and abs(y - b) < 12 for a, b in taken):
+
+    def mark(self, label: str, found: IndicationResult, place: Point) -> None:
+        colour, (x, y) = _FLAW if found.is_flaw else _GEOMETRY, self._at(*place)
+        if found.depth_range_mm:
+            tips = [(place[0], depth) for depth in found.depth_range_mm]
+            self.shape("polyline", tips, f'stroke="{colour}" stroke-width="4"')
+        fill = colour if found.is_flaw else "none"
+        self._elements.append(f'<circle cx="{x}" cy="{y}" r="4" stroke="{colour}" fill="{fill}"/>')
+        while any(abs(x - left) < 26 and abs(y - top) < 12 for left, top in self._labels):
             x += 26
-        taken.append((x, y))
-        parts.append(text(x + 8, y + 4, name, colour, "start"))
-    for share, words in ticks(Axis(2 * reach, 0), 1, 9):
-        parts.append(text(at((2 * share - 1) * reach, 0)[0], height - 22, words))
-    for share, words in ticks(Axis(wall, wall / 2), 1, wall * zoom / 28):
-        parts.append(text(_MARGIN - 6, at(0, share * wall)[1] + 4, words, anchor="end"))
-    legend = "In mm. Red: indication. Blue: geometry, as skip arithmetic plots it. Green: beam. Yellow: dead zone."
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" font-size="11" '
-        f'font-family="DejaVu Sans, sans-serif"><rect width="{_WIDTH}" height="{height}" fill="white"/>'
-        f"{''.join(parts)}{text(_WIDTH / 2, height - 5, legend)}</svg>"
+        self._labels.append((x, y))
+        self._text(x + 8, y + 4, label, colour, "start")
+
+    def finished(self) -> str:
+        wall, reach, height = self._wall_mm, self.reach_mm, self._height
+        for share, words in ticks(Axis(2 * reach, 0), 1, 9):
+            self._text(self._at((2 * share - 1) * reach, 0)[0], height - 22, words)
+        for share, words in ticks(Axis(wall, wall / 2), 1, wall * self._zoom / 28):
+            self._text(_MARGIN - 6, self._at(0, share * wall)[1] + 4, words, anchor="end")
+        self._text(_WIDTH / 2, height - 5, _LEGEND)
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" font-size="11" '
+            f'font-family="DejaVu Sans, sans-serif"><rect width="{_WIDTH}" height="{height}" fill="white"/>'
+            f"{''.join(self._elements)}</svg>"
+        )
+
+
+def section_svg(group: BeamGroup) -> str | None:
+    """None for a radiograph, or where the wall or the beam is unknown. It holds no text of the user's."""
+    first = group.first
+    section, wall = first.section, first.thickness_mm
+    is_placed = first.calibration.probe_offset_mm is not None or first.calibration.mm_per_row
+    if not (section and wall and is_placed):
+        return None
+    marks = [
+        (label, found, (found.offset_mm or 0, found.depth_mm))
+        for label, found, _ in group.listed
+        if found.depth_mm is not None and found.depth_mm <= 1.1 * wall
+    ]
+    outermost = [first, group.scans[-1]] if group.is_array else [first]
+    beams = [path for scan in outermost if (path := _beam_path(scan))]
+    offsets = [path[0][0] for path in beams] + [
+        place[0] for _, found, place in marks if found.is_flaw
+    ]
+    cap_reach = section.cap[0] / 2 + 6 if section.cap else 0
+    drawing = _Drawing(wall, max(wall, cap_reach, *(abs(offset) + 3 for offset in offsets)))
+
+    drawing.band((0, wall), f'fill="#e9ecf0" stroke="{_INK}"')
+    if (outline := weld_outline(section, wall)) is not None:
+        drawing.shape("polygon", outline, f'fill="#cdd3db" stroke="{_INK}"')
+    for gap in first.uninspected:
+        if gap.depth_mm:
+            drawing.band(gap.depth_mm, 'fill="#f0b400" opacity="0.3"')
+    centreline = [(0, -_BEAD_ROOM_MM), (0, wall + _BEAD_ROOM_MM)]
+    drawing.shape(
+        "polyline", centreline, f'stroke="{_INK}" stroke-dasharray="8 3 2 3" stroke-width="0.6"'
+    )
+    for path in beams:
+        drawing.shape("polyline", _cut(path, drawing.reach_mm), 'fill="none" stroke="#1f9d6b"')
+    # Flaws first, so that their labels get the nearest places.
+    for label, found, place in sorted(marks, key=lambda mark: not mark[1].is_flaw):
+        if abs(place[0]) <= drawing.reach_mm:
+            drawing.mark(label, found, place)
+    return drawing.finished()
+
+
+def _beam_path(scan: ScanResult) -> list[Point]:
+    known, section = scan.calibration, scan.section
+    part = plate_or_pipe(scan.thickness_mm, None, section.curvature if section else None)
+    if section is None or part is None:
+        return []
+    if known.separation_mm:
+        return [(-known.separation_mm / 2, 0), (0, part.thickness_mm), (known.separation_mm / 2, 0)]
+    if known.probe_offset_mm is None or known.angle_deg is None:
+        return []
+    angle, towards = abs(known.angle_deg), section.towards * math.copysign(1, known.angle_deg)
+    # A pipe is drawn unrolled, which bends the beam.
+    points_per_leg = 1 if part.is_flat_across_weld else 12
+    paths = np.linspace(0, _LEGS * part.crossing_mm(angle), _LEGS * points_per_leg + 1)
+    places = part.trace(angle, paths)
+    return list(
+        zip(known.probe_offset_mm + towards * places.ahead_mm, places.depth_mm, strict=True)
     )
 
 
-def _beam_paths(scan: Record, wall: float) -> list[list[tuple[float, float]]]:
-    set_up = scan["calibration"]
-    if half := set_up.get("separation_mm", 0) / 2:
-        return [[(-half, 0), (0, wall), (half, 0)]]
-    if "probe_offset_mm" not in set_up or "angle_deg" not in set_up:
-        return []
-    skip = scan["section"]["towards"] * wall * math.tan(math.radians(set_up["angle_deg"]))
-    return [[(set_up["probe_offset_mm"] + leg * skip, wall * (leg % 2)) for leg in range(4)]]
-
-
-def _cut(path: list[tuple[float, float]], reach: float) -> list[tuple[float, float]]:
+def _cut(path: list[Point], reach: float) -> list[Point]:
     """As far as the picture's edge."""
-    for index, ((x0, z0), (x1, z1)) in enumerate(pairwise(path), start=1):
+    for index, ((x0, depth0), (x1, depth1)) in enumerate(pairwise(path), start=1):
         if abs(x1) > reach and x1 != x0:
             edge = math.copysign(reach, x1)
-            return [*path[:index], (edge, z0 + (z1 - z0) * (edge - x0) / (x1 - x0))]
+            return [*path[:index], (edge, depth0 + (depth1 - depth0) * (edge - x0) / (x1 - x0))]
     return path

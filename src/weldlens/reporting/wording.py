@@ -2,18 +2,11 @@
 
 import re
 from collections import Counter
-from typing import Any
+from typing import NamedTuple
 
-from weldlens.core.parts import listed
+from weldlens.core.beam_groups import BeamGroup
+from weldlens.core.results import IndicationResult, Proposal, Uninspected
 
-Record = dict[str, Any]
-_COLUMNS = {
-    "length_mm": "length",
-    "width_mm": "width",
-    "depth_mm": "depth",
-    "height_mm": "height",
-    "offset_mm": "offset",
-}
 _CALIBRATION = {
     "pixel_size_mm": "pixel {:g} mm",
     "angle_deg": "angle {:g}°",
@@ -39,100 +32,109 @@ _VALIDITY = {
 }
 
 
-def indication_table(scans: list[Record]) -> tuple[list[str], list[list[str | None]], list[str]]:
-    """A part's header, rows, and the remark on each row."""
-    scaled = scans[0]["axes"]["columns"] is not None
-    header = [
-        "#",
-        "class",
-        "score",
-        "at mm" if scaled else "at px",
-        *(f"{k} mm" for k in _COLUMNS.values()),
-    ]
-    header += ["length px", "shape", "leg", "peak %", "dB"]
-    rows = []
-    for name, k, _ in listed(scans):
-        place = k["along_mm"][0] if k["along_mm"] else k["position_mm"] if scaled else k["box"][0]
-        sizes = [place, *(k[key] for key in _COLUMNS), None if scaled else k["length_px"]]
-        bound = "≥" * k["saturated"]
-        rows.append(
-            [
-                *(name, k["class"], _number(k["score"], ".2f"), *map(_number, sizes)),
-                *(k["shape"], k["leg"] and str(k["leg"])),
-                *(
-                    _number(k["amplitude_percent"], ".0f", bound),
-                    _number(k["amplitude_db"], "+.1f", bound),
-                ),
-            ]
-        )
-    return header, rows, [remark_text(k) for _, k, _ in listed(scans)]
+class IndicationTable(NamedTuple):
+    header: list[str]
+    rows: list[list[str | None]]
+    remarks: list[str]
+    """One for each row."""
+
+
+def indication_table(group: BeamGroup) -> IndicationTable:
+    has_scale, listed = group.first.axes.columns is not None, group.listed
+    cells = [_cells(label, found, has_scale=has_scale) for label, found, _ in listed]
+    return IndicationTable(
+        header=list(cells[0]) if cells else [],
+        rows=[list(row.values()) for row in cells],
+        remarks=[remark_text(found) for _, found, _ in listed],
+    )
+
+
+def _cells(label: str, found: IndicationResult, *, has_scale: bool) -> dict[str, str | None]:
+    """By the titles of their columns."""
+    start_mm = found.along_mm[0] if found.along_mm else found.position_mm
+    at_least = "≥" if found.saturated else ""
+    return {
+        "#": label,
+        "class": found.name,
+        "score": _number(found.score, ".2f"),
+        "at mm" if has_scale else "at px": _number(start_mm if has_scale else found.box[0]),
+        "length mm": _number(found.length_mm),
+        "width mm": _number(found.width_mm),
+        "depth mm": _number(found.depth_mm),
+        "height mm": _number(found.height_mm),
+        "offset mm": _number(found.offset_mm),
+        "length px": None if has_scale else _number(found.length_px),
+        "shape": found.shape,
+        "leg": _number(found.leg, "d"),
+        "peak %": _number(found.amplitude_percent, ".0f", at_least),
+        "dB": _number(found.amplitude_db, "+.1f", at_least),
+    }
 
 
 def _number(value: float | None, form: str = ".1f", lead: str = "") -> str | None:
     return None if value is None else f"{lead}{value:{form}}"
 
 
-def remark_text(indication: Record) -> str:
-    proposal, beams = indication["proposal"], {view["scan"] for view in indication["views"]}
-    parts = [
-        "Saturated." * indication["saturated"],
-        indication["note"],
-        f"Also seen in {len(beams)} beams." * (len(beams) > 1),
-        proposal and f"Proposed: {proposal_text(proposal)}",
-    ]
-    return " ".join(filter(None, parts))
+def remark_text(found: IndicationResult) -> str:
+    sentences = []
+    if found.saturated:
+        sentences.append("Saturated.")
+    if found.note:
+        sentences.append(found.note)
+    if (beams := len({view.scan for view in found.views})) > 1:
+        sentences.append(f"Also seen in {beams} beams.")
+    if found.proposal:
+        sentences.append(f"Proposed: {proposal_text(found.proposal)}")
+    return " ".join(sentences)
 
 
-def proposal_text(proposal: Record) -> str:
-    rule = f" by rule {proposal['rule']}" if proposal["rule"] else ""
-    return f"{proposal['disposition']}{rule}. {proposal['reason']}"
+def proposal_text(proposal: Proposal) -> str:
+    rule = f" by rule {proposal.rule}" if proposal.rule else ""
+    return f"{proposal.disposition}{rule}. {proposal.reason}"
 
 
-def reasons(scans: list[Record]) -> list[str]:
-    """Why scans were not assessed, each reason once."""
-    why = Counter(reason for scan in scans for reason in scan["reasons"])
-    return [
-        reason + f" ({count} of {len(scans)} beams)" * (len(scans) > 1)
-        for reason, count in why.items()
-    ]
+def reasons_not_assessed(group: BeamGroup) -> list[str]:
+    """Each reason once."""
+    counts = Counter(reason for scan in group.scans for reason in scan.reasons)
+    if not group.is_array:
+        return list(counts)
+    return [f"{reason} ({count} of {len(group.scans)} beams)" for reason, count in counts.items()]
 
 
-def gaps(scans: list[Record]) -> list[str]:
-    return list(dict.fromkeys(_gap_text(gap) for scan in scans for gap in scan["uninspected"]))
+def gap_texts(group: BeamGroup) -> list[str]:
+    return list(dict.fromkeys(_gap_text(gap) for scan in group.scans for gap in scan.uninspected))
 
 
-def _gap_text(gap: Record) -> str:
-    if depths := gap["depth_mm"]:
-        place = f"{depths[0]:.1f} to {depths[1]:.1f} mm deep"
-    elif gap["dead_zone"]:
-        place = f"rows {gap['box'][1]} to {gap['box'][3]}"
-    elif gap["from_mm"] is None:
-        place = f"columns {gap['box'][0]} to {gap['box'][2]}"
+def _gap_text(gap: Uninspected) -> str:
+    x0, y0, x1, y1 = gap.box
+    if gap.depth_mm:
+        place = f"{gap.depth_mm[0]:.1f} to {gap.depth_mm[1]:.1f} mm deep"
+    elif gap.dead_zone:
+        place = f"rows {y0} to {y1}"
+    elif gap.from_mm is None:
+        place = f"columns {x0} to {x1}"
     else:
-        place = f"{gap['from_mm']:.1f} to {gap['to_mm']:.1f} mm"
-    return f"{place} ({gap['reason']})"
+        place = f"{gap.from_mm:.1f} to {gap.to_mm:.1f} mm"
+    return f"{place} ({gap.reason})"
 
 
-def calibration_text(scans: list[Record]) -> str:
+def calibration_text(group: BeamGroup) -> str:
     """Across an array's beams, a value that varies is given as its range."""
-    parts = []
-    for key, form in _CALIBRATION.items():
-        if values := sorted(
-            {scan["calibration"][key] for scan in scans if key in scan["calibration"]}
-        ):
-            spread = len(values) > 1 and not isinstance(values[0], str)
-            parts.append(
-                re.sub("{.*}", f"{values[0]:g} to {values[-1]:g}", form)
-                if spread
-                else form.format(values[0])
-            )
-    source = scans[0]["scale_source"]
-    source = "the user" if source == "--pixel-size" else source
-    return "; ".join([*parts, f"scale from {source}" if source else "no scale is known"])
+    phrases = []
+    for name, form in _CALIBRATION.items():
+        values = sorted({getattr(scan.calibration, name) for scan in group.scans} - {None})
+        if len(values) > 1 and not isinstance(values[0], str):
+            phrases.append(re.sub("{.*}", f"{values[0]:g} to {values[-1]:g}", form))
+        elif values:
+            phrases.append(form.format(values[0]))
+    source = "the user" if group.first.scale_source == "--pixel-size" else group.first.scale_source
+    return "; ".join([*phrases, f"scale from {source}" if source else "no scale is known"])
 
 
-def validity_text(scans: list[Record]) -> str:
-    worst = min(scans, key=lambda scan: scan["validity"].get("usable_share", 0))["validity"]
+def validity_text(group: BeamGroup) -> str:
+    """Of the beam that shows the least of the weld."""
+    worst = min((scan.validity for scan in group.scans), key=lambda own: own.usable_share or 0)
+    values = {name: getattr(worst, name) for name in _VALIDITY}
     return "; ".join(
-        form.format(worst[key]) for key, form in _VALIDITY.items() if worst.get(key) is not None
+        _VALIDITY[name].format(value) for name, value in values.items() if value is not None
     )

@@ -1,288 +1,224 @@
 """DDIA audits and blind trials: who is asked what, and their answers."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import zip_longest
-
-import numpy as np
-from sqlalchemy import select
+from msgspec import Struct, structs
 
 from weldlens.core.dataset import SOUND
 from weldlens.core.errors import WeldlensError, check_choice
-from weldlens.core.indication import GEOMETRY
+from weldlens.core.serialising import extended, from_plain
+from weldlens.detect.built_in import THRESHOLD
 from weldlens.explainers.registry import explainer_names
 from weldlens.reporting.explanation import write_explanation
 from weldlens.review import forms
-from weldlens.review.findings import (
-    is_flaw,
-    marks_of,
-    measurement,
-    models_of,
-    revise,
-    shots_of,
-)
+from weldlens.review.audit_cases import NO_FLAW, draw_cases, marks_to_audit, scans_to_try
+from weldlens.review.findings import revise
 from weldlens.review.marking import clipped_box
-from weldlens.review.setups import THRESHOLD, Setup
-from weldlens.review.views import heat_of_mark
-from weldlens.workspace.accounts import ROLES, key_of, require
-from weldlens.workspace.ledger import ConflictError, ForbiddenError, NotFoundError, Reader, Row
-from weldlens.workspace.schema import accounts, answers, audits, marks, models, shots, welds
+from weldlens.review.pictures import heat_of_mark
+from weldlens.review.setups import Setup
+from weldlens.workspace.accounts import key_of, require
+from weldlens.workspace.ledger import ConflictError, ForbiddenError, NotFoundError, Reader
+from weldlens.workspace.rows import (
+    Account,
+    Answer,
+    Audit,
+    AuditCase,
+    AuditHeader,
+    AuditKind,
+    ExpertAnswer,
+    Mark,
+    ShotHeader,
+    StoredModel,
+    Weld,
+)
 from weldlens.workspace.store import Workspace
 
-NO_FLAW = "no flaw"
 _PAPERS_FLAWS = ("crack", "lack of penetration", "porosity")
 
 
-def start(workspace: Workspace, account: Row, form: forms.NewAudit) -> str:
+class ListedAudit(AuditHeader, frozen=True, kw_only=True):
+    size: int
+    answered: int
+    """By all the experts together."""
+    mine: int
+    results: bool
+    """Whether this account may see them."""
+
+
+class OwnCase(Struct, frozen=True):
+    shot: str
+    scan: int
+    answer: ExpertAnswer | None
+
+
+class Sitting(Struct, frozen=True):
+    """An expert's cases and their own answers. Nothing says what the model or anyone else found."""
+
+    id: str
+    kind: AuditKind
+    title: str
+    explainers: list[str]
+    closed: bool
+    cases: list[OwnCase]
+    flaws: list[str]
+    """The types of flaw to choose from."""
+
+
+def start(workspace: Workspace, account: Account, form: forms.NewAudit) -> str:
+    """Returns the new audit's key."""
     require(account, "approver")
-    blind, experts = form.kind == "blind", sorted(set(map(key_of, form.experts)))
-    if form.model == THRESHOLD and not blind:
+    is_blind, experts = form.kind == "blind", sorted(set(map(key_of, form.experts)))
+    if form.model == THRESHOLD and not is_blind:
         raise WeldlensError(
             "The built-in detector for ultrasound has no explanations to audit. A blind trial can test it."
         )
     for name in form.explainers:
         check_choice("explainer", name, explainer_names())
     with workspace.read() as reader:
-        reader.get(models, form.model)
-        if uncertified := [
-            k["name"] for key in experts if not (k := reader.get(accounts, key))["level"]
-        ]:
-            raise WeldlensError(
-                f"{uncertified[0]} has no certification level. An admin enters it under Accounts."
-            )
-        cases = _sample(
-            list((_scans if blind else _calls)(reader, form.model)), form.size, form.seed
-        )
-    if not cases:
-        raise WeldlensError(
-            "This model has inspected no specimens and no signed welds."
-            if blind
-            else "This model has made no calls here."
-        )
-    with workspace.change(account["id"], f"start {form.title}", form.model) as change:
-        facts = form.model_dump(include={"kind", "title", "model", "seed"})
-        return change.add(
-            audits,
-            **facts,
-            experts=experts,
-            explainers=[] if blind else list(dict.fromkeys(form.explainers)),
-            cases=cases,
-            closed=False,
-        )
-
-
-def _inspected_by(reader: Reader, model: str) -> Iterator[Row]:
-    query = select(shots.c.id, shots.c.model, shots.c.settings).where(
-        shots.c.state == "ready", shots.c.withdrawn.is_(False)
-    )
-    return (reader.get(shots, k["id"]) for k in reader.rows(query) if model in models_of(k))
-
-
-def _calls(reader: Reader, model: str) -> Iterator[Row]:
-    """What the model called, and the flaws that a reviewer had to draw because it did not."""
-    for shot in _inspected_by(reader, model):
-        for mark in marks_of(reader, shot):
-            name = mark["called"]["class"] if mark["called"] else mark["name"]
-            if name != GEOMETRY and mark["state"] != "removed":
-                quality = shot["scans"][mark["scan"]]["validity"].get("quality", "clear")
-                place = {
-                    "weld": shot["weld"],
-                    "shot": shot["id"],
-                    "scan": mark["scan"],
-                    "mark": mark["id"],
-                }
-                order = f"{shot['file']} {mark['scan']} {measurement(mark)['box']}"
-                yield place | {
-                    "class": name,
-                    "quality": quality,
-                    "called": bool(mark["called"]),
-                    "order": order,
-                }
-
-
-def _scans(reader: Reader, model: str) -> list[Row]:
-    """Specimens, whose flaws are known; failing those, welds as they were signed."""
-    found: dict[bool, list[Row]] = {True: [], False: []}
-    for shot in _inspected_by(reader, model):
-        weld, own = reader.get(welds, shot["weld"]), marks_of(reader, shot)
-        if not (weld["specimen"] or weld["signature"]) or not next(
-            k["active"] for k in shots_of(reader, weld["id"]) if k["id"] == shot["id"]
-        ):
-            continue
-        signed = [
-            {
-                "scan": k["scan"],
-                "class": k["name"],
-                "box": m["box"],
-                "size": m["length_mm"] or m["length_px"],
-                "flaw": k["id"],
-            }
-            | {"unit": "length_mm" if m["length_mm"] else "length_px"}
-            for k in filter(is_flaw, own)
-            if (m := measurement(k))
-        ]
-        for index, record in enumerate(shot["scans"]):
-            truth = [
-                k for k in (shot["truth"] if weld["specimen"] else signed) if k["scan"] == index
-            ]
-            calls = [
-                k["called"]["box"]
-                for k in own
-                if k["scan"] == index
-                and k["called"]
-                and k["state"] != "removed"
-                and k["called"]["class"] != GEOMETRY
-            ]
-            if truth or len(shot["scans"]) == 1:
-                case = {
-                    "weld": weld["id"],
-                    "shot": shot["id"],
-                    "scan": index,
-                    "truth": truth,
-                    "calls": calls,
-                    "shape": record["shape"],
-                }
-                case |= {
-                    "class": truth[0]["class"] if truth else NO_FLAW,
-                    "quality": record["validity"].get("quality", "clear"),
-                }
-                found[weld["specimen"]].append(
-                    case | {"specimen": weld["specimen"], "order": f"{shot['file']} {index}"}
+        reader.get(StoredModel, form.model)
+        for expert in (reader.get(Account, key) for key in experts):
+            if not expert.level:
+                raise WeldlensError(
+                    f"{expert.name} has no certification level. An admin enters it under Accounts."
                 )
-    return found[True] or found[False]
+        cases = scans_to_try(reader, form.model) if is_blind else marks_to_audit(reader, form.model)
+    if not cases and is_blind:
+        raise WeldlensError("This model has inspected no specimens and no signed welds.")
+    if not cases:
+        raise WeldlensError("This model has made no calls here.")
+    audit = Audit(
+        kind=form.kind,
+        title=form.title,
+        model=form.model,
+        seed=form.seed,
+        experts=experts,
+        explainers=[] if is_blind else list(dict.fromkeys(form.explainers)),
+        cases=draw_cases(cases, form.size, form.seed),
+    )
+    with workspace.change(account.id, f"start {form.title}", form.model) as change:
+        return change.add(audit).id
 
 
-def _sample(cases: list[Row], size: int, seed: int) -> list[Row]:
-    """The strata of class and image quality take turns, so that a rare one is not passed over."""
-    rng, strata = np.random.default_rng(seed), defaultdict(list)
-    ordered = sorted(cases, key=lambda case: case["order"])
-    for index in rng.permutation(len(ordered)):
-        strata[ordered[index]["class"], ordered[index]["quality"]].append(ordered[index])
-    chosen = [case for turn in zip_longest(*strata.values()) for case in turn if case][:size]
-    return [chosen[index] for index in rng.permutation(len(chosen))]
-
-
-def listing(workspace: Workspace, account: Row) -> list[Row]:
+def listing(workspace: Workspace, account: Account) -> list[ListedAudit]:
+    """Those that concern this account, newest first."""
+    listed = []
     with workspace.read() as reader:
-        rows: list[Row] = []
-        for audit in reversed(reader.where(audits)):
-            given = reader.where(answers, without=("answer",), audit=audit["id"])
-            progress = {
-                "size": len(audit.pop("cases")),
-                "answered": len(given),
-                "mine": sum(k["account"] == account["id"] for k in given),
-            }
-            rows.append(audit | progress | {"results": may_see_results(account, audit)})
-    return [k for k in rows if k["results"] or account["id"] in k["experts"]]
+        for audit in reversed(reader.where(Audit)):
+            may_see = may_see_results(account, audit)
+            if may_see or account.id in audit.experts:
+                answers = reader.where(Answer, audit=audit.id)
+                listed.append(
+                    extended(
+                        audit,
+                        ListedAudit,
+                        size=len(audit.cases),
+                        answered=len(answers),
+                        mine=sum(answer.account == account.id for answer in answers),
+                        results=may_see,
+                    )
+                )
+    return listed
 
 
-def may_see_results(account: Row, audit: Row) -> bool:
+def may_see_results(account: Account, audit: AuditHeader) -> bool:
     """An expert sees the others' answers only once their own can no longer change, whatever their role."""
-    return audit["closed"] if account["id"] in audit["experts"] else account["role"] != ROLES[0]
+    return audit.closed if account.id in audit.experts else account.role != "inspector"
 
 
-def _own(reader: Reader, account: Row, key: str, number: int = 0) -> Row:
-    audit = reader.get(audits, key)
-    if account["id"] not in audit["experts"] and not may_see_results(account, audit):
+def _audit_for(reader: Reader, account: Account, key: str, number: int = 0) -> Audit:
+    audit = reader.get(Audit, key)
+    if account.id not in audit.experts and not may_see_results(account, audit):
         raise ForbiddenError("You are not one of this audit's experts.")
-    if not 0 <= number < len(audit["cases"]):
+    if not 0 <= number < len(audit.cases):
         raise NotFoundError("There is no such case.")
     return audit
 
 
-def sitting(workspace: Workspace, account: Row, key: str) -> Row:
-    """An expert's cases and their own answers. Nothing says what the model or anyone else found."""
+def sitting(workspace: Workspace, account: Account, key: str) -> Sitting:
     with workspace.read() as reader:
-        audit = _own(reader, account, key)
-        mine = {
-            k["case"]: k["answer"] for k in reader.where(answers, audit=key, account=account["id"])
-        }
-        learnt = reader.get(models, audit["model"])["classes"]
+        audit = _audit_for(reader, account, key)
+        mine = {own.case: own.answer for own in reader.where(Answer, audit=key, account=account.id)}
+        learnt = [name for name in reader.get(StoredModel, audit.model).classes if name != SOUND]
     cases = [
-        {"shot": k["shot"], "scan": k["scan"], "answer": mine.get(number)}
-        for number, k in enumerate(audit["cases"])
+        OwnCase(case.shot, case.scan, mine.get(number)) for number, case in enumerate(audit.cases)
     ]
-    flaws = [*dict.fromkeys([*_PAPERS_FLAWS, *(k for k in learnt if k != SOUND), "other", NO_FLAW])]
-    return {name: audit[name] for name in ("id", "kind", "title", "explainers", "closed")} | {
-        "cases": cases,
-        "flaws": flaws,
-    }
+    flaws = list(dict.fromkeys([*_PAPERS_FLAWS, *learnt, "other", NO_FLAW]))
+    return extended(audit, Sitting, cases=cases, flaws=flaws)
 
 
-def case_picture(workspace: Workspace, account: Row, key: str, number: int, method: str) -> bytes:
+def case_picture(
+    workspace: Workspace, account: Account, key: str, number: int, method: str
+) -> bytes:
     with workspace.read() as reader:
-        audit = _own(reader, account, key, number)
-        if method not in audit["explainers"]:
+        audit = _audit_for(reader, account, key, number)
+        case = audit.cases[number]
+        if method not in audit.explainers or case.mark is None:
             raise NotFoundError("That explainer is not in this audit.")
-        case = audit["cases"][number]
-        mark, setup = (
-            reader.get(marks, case["mark"]),
-            Setup.of(workspace, reader, reader.get(shots, case["shot"])),
-        )
-    path = workspace.cache(
-        "audits", audit["id"], f"{number}-{audit['explainers'].index(method)}.png"
-    )
+        mark = structs.replace(reader.get(Mark, case.mark), name=case.name)
+        setup = Setup.of(workspace, reader, reader.get(ShotHeader, case.shot))
+    path = workspace.cache("audits", audit.id, f"{number}-{audit.explainers.index(method)}.png")
     if not path.exists():
-        scan = setup.scan(case["scan"])
-        heat, window = heat_of_mark(
-            workspace, audit["model"], scan, mark | {"name": case["class"]}, method
-        )
+        scan = setup.scan(case.scan)
+        heat, window = heat_of_mark(workspace, audit.model, scan, mark, method)
         write_explanation(scan, window, heat, "", path)
     return path.read_bytes()
 
 
 def answer(
     workspace: Workspace,
-    account: Row,
+    account: Account,
     key: str,
     number: int,
-    given: forms.Questionnaire | forms.Calls,
+    form: forms.Questionnaire | forms.Calls,
 ) -> None:
-    with workspace.change(account["id"], f"answer case {number + 1}", key) as change:
-        audit = _own(change, account, key, number)
-        case, values = audit["cases"][number], given.model_dump(mode="json")
-        if account["id"] not in audit["experts"] or audit["closed"]:
+    with workspace.change(account.id, f"answer case {number + 1}", key) as change:
+        audit = _audit_for(change, account, key, number)
+        if account.id not in audit.experts or audit.closed:
             raise ConflictError("Only an expert of an open audit can answer.")
-        if isinstance(given, forms.Calls) != (audit["kind"] == "blind") or set(
-            values.get("explainers", [])
-        ) != set(audit["explainers"]):
-            raise WeldlensError("Answer every question, for every explainer.")
-        if isinstance(given, forms.Calls):
-            values = {"boxes": [clipped_box(box, case["shape"]) for box in given.boxes]}
-        own = f"{key} {number} {account['id']}"
-        if change.find(answers, own):
-            change.set(answers, own, answer=values, level=account["level"])
+        case, own_key = audit.cases[number], f"{key} {number} {account.id}"
+        given = _checked(form, audit, case)
+        if earlier := change.find(Answer, own_key):
+            change.set(earlier, answer=given, level=account.level)
         else:
             change.add(
-                answers,
-                own,
-                audit=key,
-                case=number,
-                account=account["id"],
-                level=account["level"],
-                answer=values,
+                Answer(
+                    id=own_key,
+                    audit=key,
+                    case=number,
+                    account=account.id,
+                    level=account.level,
+                    answer=given,
+                )
             )
-        if isinstance(given, forms.Questionnaire) and fault(
-            case, values, change.get(models, audit["model"])["classes"]
+        if audit.kind == "ddia" and fault(
+            case, given, change.get(StoredModel, audit.model).classes
         ):
-            weld = change.get(welds, case["weld"])
-            flag = f'Faulted in the audit "{audit["title"]}".'
-            revise(change, weld, flag=flag)
+            revise(
+                change, change.get(Weld, case.weld), flag=f'Faulted in the audit "{audit.title}".'
+            )
 
 
-def fault(case: Row, given: Row, classes: list[str]) -> str | None:
-    if given["flaw"] == NO_FLAW:
+def _checked(
+    form: forms.Questionnaire | forms.Calls, audit: Audit, case: AuditCase
+) -> ExpertAnswer:
+    if isinstance(form, forms.Calls):
+        if audit.kind == "blind":
+            return ExpertAnswer(boxes=[clipped_box(box, case.shape) for box in form.boxes])
+    elif audit.kind == "ddia" and set(form.explainers) == set(audit.explainers):
+        return from_plain(form.model_dump(), ExpertAnswer)
+    raise WeldlensError("Answer every question, for every explainer.")
+
+
+def fault(case: AuditCase, given: ExpertAnswer, classes: list[str]) -> str | None:
+    """What the expert finds wrong with the model's call, if anything."""
+    if given.flaw == NO_FLAW:
         return "the expert sees no flaw"
-    if not any(opinion["found"] for opinion in given["explainers"].values()):
+    if not any(opinion.found for opinion in given.explainers.values()):
         return "no map shows the flaw"
-    return (
-        f"the expert calls it {given['flaw']}"
-        if given["flaw"] in classes and given["flaw"] != case["class"]
-        else None
-    )
+    if given.flaw in classes and given.flaw != case.name:
+        return f"the expert calls it {given.flaw}"
+    return None
 
 
-def close(workspace: Workspace, account: Row, key: str) -> None:
+def close(workspace: Workspace, account: Account, key: str) -> None:
     require(account, "approver")
-    with workspace.change(account["id"], "close the audit", key) as change:
-        change.set(audits, key, closed=True)
+    with workspace.change(account.id, "close the audit", key) as change:
+        change.set(change.get(AuditHeader, key), closed=True)

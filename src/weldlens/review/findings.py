@@ -1,148 +1,141 @@
-"""A shot's records as its review leaves them, and what that makes of its weld."""
+"""A shot's results as its review leaves them, and what that makes of its weld."""
 
-from typing import Any
+from collections.abc import Iterable
 
-from weldlens.core.flaw_kinds import iso_6520
-from weldlens.core.indication import GEOMETRY
-from weldlens.core.parts import parts_of
-from weldlens.inspection.acceptance.proposals import REJECT, UNDECIDED, WORST_FIRST, propose
+from msgspec import Struct, structs
+
+from weldlens.core.results import IndicationResult, ProposedDisposition, ScanResult, Span
+from weldlens.core.serialising import extended
+from weldlens.inspection.acceptance.verdicts import REJECT, UNDECIDED, WORST_FIRST
 from weldlens.inspection.coverage import joined, shown_by, without
+from weldlens.inspection.pipeline import with_indications
 from weldlens.review.setups import Setup
-from weldlens.workspace.ledger import Change, Reader, Row
-from weldlens.workspace.schema import marks, shots, welds
-
-_STANDING = ("proposed", "confirmed")
+from weldlens.workspace.ledger import Change, Reader
+from weldlens.workspace.rows import Mark, Shot, ShotHeader, ShotSummary, Weld, WeldSummary
 
 
-def measurement(mark: Row) -> Row:
-    """The mark as an indication's record."""
-    named = {"class": mark["name"], "iso_6520": iso_6520(mark["name"]), "number": mark["number"]}
-    return (mark["measured"] or mark["called"]) | named
+class ListedShot(ShotHeader, frozen=True, kw_only=True):
+    active: bool
+    """False for one that was withdrawn or shot again."""
 
 
-def is_flaw(mark: Row) -> bool:
-    return mark["state"] in _STANDING and mark["name"] != GEOMETRY
+class SideCoverage(Struct, frozen=True):
+    """The lengths of one side of a weld that its shots show, and those that they do not."""
+
+    side: str
+    shown: list[Span]
+    gaps: list[Span]
 
 
-def marks_of(reader: Reader, shot: Row) -> list[Row]:
-    return sorted(reader.where(marks, shot=shot["id"]), key=lambda k: (k["scan"], k["number"]))
+def marks_of(reader: Reader, shot: ShotHeader) -> list[Mark]:
+    return sorted(reader.where(Mark, shot=shot.id), key=lambda mark: (mark.scan, mark.number))
 
 
-def reviewed(shot: Row, own: list[Row], setup: Setup) -> list[Row]:
-    """Records like `inspect`'s, without what was rejected, and with the rules applied afresh."""
-    records = [k | {"indications": [], "also_seen": []} for k in shot["scans"] or []]
-    for mark in own:
-        if mark["state"] in _STANDING:
-            found = measurement(mark) | {"mark": mark["id"], "proposal": None}
-            records[mark["scan"]]["indications"].append(found)
-            for view in measurement(mark)["views"]:
-                listed = {"scan": mark["scan"], "number": mark["number"], "class": mark["name"]}
-                records[view["scan"]]["also_seen"].append(listed | {"box": view["box"]})
-    for part in parts_of(records):
-        if rules := setup.rules.get(part[0]["modality"]):
-            propose(part, rules)
-    return records
-
-
-def shot_summary(shot: Row, own: list[Row], records: list[Row]) -> Row:
-    flaws = [mark for mark in own if is_flaw(mark)]
-    # A film may lie either way; its markers are placed along its longer side.
-    axis = int(
-        bool(records)
-        and records[0]["modality"] == "rt"
-        and records[0]["shape"][0] > records[0]["shape"][1]
-    )
-    gaps = [
-        k["box"][axis::2] for record in records for k in record["uninspected"] if not k["dead_zone"]
+def shots_of(reader: Reader, weld: str) -> list[ListedShot]:
+    shots = reader.where(ShotHeader, weld=weld)
+    replaced = {shot.replaces for shot in shots if not shot.withdrawn}
+    return [
+        extended(shot, ListedShot, active=not shot.withdrawn and shot.id not in replaced)
+        for shot in shots
     ]
-    return {
-        "modality": records[0]["modality"] if records else None,
-        "assessed": bool(records) and not shot["error"] and all(k["assessed"] for k in records),
-        "flaws": len(flaws),
-        "undecided": sum(mark["state"] == "proposed" for mark in flaws),
-        "score": max(
-            (1 if k["state"] == "confirmed" else k["called"]["score"] for k in flaws), default=0
-        ),
-        "proposal": _worst(k["proposal"] and k["proposal"]["disposition"] for k in records),
-        "extent_px": records[0]["shape"][1 - axis] if records else 0,
-        "gaps_px": [list(k) for k in joined(map(tuple, gaps))],
-    }
 
 
-def _worst(proposals: Any) -> str | None:
-    return min(filter(None, proposals), key=WORST_FIRST.index, default=None)
+def reviewed(shot: Shot, marks: list[Mark], setup: Setup) -> list[ScanResult]:
+    """Results like `inspect`'s, without what was rejected, and with the rules applied afresh."""
+    scans = shot.scans or []
+    standing: list[list[IndicationResult]] = [[] for _ in scans]
+    for mark in marks:
+        if mark.stands:
+            standing[mark.scan].append(mark.measurement)
+    return with_indications(scans, standing, setup.rules)
 
 
-def shots_of(reader: Reader, weld: str) -> list[Row]:
-    """Without their scans. `active` is false for one that was withdrawn or shot again."""
-    rows = reader.where(shots, without=("scans", "truth"), weld=weld)
-    replaced = {k["replaces"] for k in rows if not k["withdrawn"]}
-    return [k | {"active": not k["withdrawn"] and k["id"] not in replaced} for k in rows]
-
-
-def sum_up(change: Change, weld: Row, **changed: Any) -> Row:
-    """Write the weld's changes, with its place in the queue."""
-    weld = weld | changed
-    active = [k for k in shots_of(change, weld["id"]) if k["active"]]
-    ready = [k["summary"] for k in active if k["state"] != "waiting"]
-    summary = {key: sum(k[key] for k in ready) for key in ("flaws", "undecided")} | {
-        "shots": len(active),
-        "unassessed": sum(not k["assessed"] for k in ready),
-        "proposal": _worst(k["proposal"] for k in ready),
-        "models": sorted({key for k in active for key in models_of(k)}),
-    }
-    ranks = (
-        summary["proposal"] == UNDECIDED,
-        summary["flaws"],
-        summary["unassessed"],
-        summary["proposal"] == REJECT,
-        weld["flag"],
+def shot_summary(shot: Shot, marks: list[Mark], scans: list[ScanResult]) -> ShotSummary:
+    """`scans` are the shot's, as reviewed."""
+    flaws = [mark for mark in marks if mark.is_flaw]
+    rows, columns = scans[0].shape if scans else (0, 0)
+    # A film may lie either way; its markers are placed along its longer side.
+    is_upright = rows > columns and scans[0].technique.is_radiography
+    boxes = [gap.box for scan in scans for gap in scan.uninspected if not gap.dead_zone]
+    return ShotSummary(
+        modality=scans[0].modality if scans else None,
+        assessed=bool(scans) and not shot.error and all(scan.assessed for scan in scans),
+        flaws=len(flaws),
+        undecided=sum(mark.state == "proposed" for mark in flaws),
+        score=max(map(_certainty, flaws), default=0),
+        proposal=_worst(scan.proposal.disposition for scan in scans if scan.proposal),
+        extent_px=rows if is_upright else columns,
+        gaps_px=joined((y0, y1) if is_upright else (x0, x1) for x0, y0, x1, y1 in boxes),
     )
-    severity = max((rank for rank, applies in enumerate(ranks, start=1) if applies), default=0)
+
+
+def _certainty(mark: Mark) -> float:
+    return 1 if mark.state == "confirmed" else mark.measurement.score or 0
+
+
+def _worst(proposals: Iterable[ProposedDisposition]) -> ProposedDisposition | None:
+    return min(proposals, key=WORST_FIRST.index, default=None)
+
+
+def sum_up(change: Change, weld: Weld, **changes: object) -> Weld:
+    """Write these changes to the weld, with the summary and the place in the queue that follow."""
+    changed = structs.replace(weld, **changes)
+    active = [shot for shot in shots_of(change, weld.id) if shot.active]
+    ready = [shot.summary for shot in active if shot.summary and shot.state != "waiting"]
+    summary = WeldSummary(
+        shots=len(active),
+        flaws=sum(shot.flaws for shot in ready),
+        undecided=sum(shot.undecided for shot in ready),
+        unassessed=sum(not shot.assessed for shot in ready),
+        proposal=_worst(shot.proposal for shot in ready if shot.proposal),
+        models=sorted({key for shot in active for key in shot.models}),
+    )
+    unsigned_status = "inspecting" if len(ready) < len(active) else "review"
+    # Within one rank, the weld with the surest flaw comes first.
+    severity = _rank(changed, summary) + 0.9 * max((shot.score for shot in ready), default=0)
     derived = {
         "summary": summary,
-        "status": "signed"
-        if weld["signature"]
-        else "inspecting"
-        if len(ready) < len(active)
-        else "review",
-        "open": not weld["signature"] or bool(weld["flag"]),
-        "severity": severity + 0.9 * max((k["score"] for k in ready), default=0),
+        "open": not changed.signature or bool(changed.flag),
+        "severity": severity,
     }
-    change.set(
-        welds,
-        weld["id"],
-        **changed,
-        **{key: k for key, k in derived.items() if k != weld.get(key)}
-        or {"status": derived["status"]},
+    return change.set(
+        weld,
+        **changes,
+        status="signed" if changed.signature else unsigned_status,
+        **{name: value for name, value in derived.items() if value != getattr(weld, name)},
     )
-    return weld | derived
 
 
-def revise(change: Change, weld: Row, **changed: Any) -> Row:
+def _rank(weld: Weld, summary: WeldSummary) -> int:
+    if weld.flag:
+        return 5
+    if summary.proposal == REJECT:
+        return 4
+    if summary.unassessed:
+        return 3
+    if summary.flaws:
+        return 2
+    return 1 if summary.proposal == UNDECIDED else 0
+
+
+def revise(change: Change, weld: Weld, **changes: object) -> Weld:
     """As `sum_up`, under a new version, so that an edit made to the old one is refused."""
-    return sum_up(change, weld, version=weld["version"] + 1, **changed)
+    return sum_up(change, weld, version=weld.version + 1, **changes)
 
 
-def models_of(shot: Row) -> list[str]:
-    return list(filter(None, (shot["model"], shot["model"] and shot["settings"].get("classifier"))))
-
-
-def coverage(weld: Row, own: list[Row]) -> list[Row]:
-    """For each side: what its placed, assessed shots show, and the gaps. Nothing without a length."""
-    length, sides = weld["length_mm"], dict[str, list[tuple[float, float]]]()
-    for shot in own if length else []:
-        if shot["active"] and (place := shot["place"]):
-            spans, summary = sides.setdefault(place["side"], []), shot["summary"]
-            if shot["state"] == "ready" and summary["assessed"]:
-                spans += shown_by(
-                    place["mm"],
-                    place["px"] or (0, summary["extent_px"]),
-                    summary["gaps_px"],
-                    length,
-                )
+def coverage(weld: Weld, shots: list[ListedShot]) -> list[SideCoverage]:
+    """What the weld's placed and assessed shots show of each side. It needs the weld's length."""
+    if not weld.length_mm:
+        return []
+    sides: dict[str, list[Span]] = {}
+    for shot in shots:
+        if not (shot.active and shot.place):
+            continue
+        shown = sides.setdefault(shot.place.side, [])
+        if shot.state == "ready" and shot.summary and shot.summary.assessed:
+            markers_px = shot.place.px or (0, shot.summary.extent_px)
+            shown += shown_by(shot.place.mm, markers_px, shot.summary.gaps_px, weld.length_mm)
     return [
-        {"side": side, "shown": joined(spans), "gaps": without((0, length), spans)}
-        for side, spans in sorted((sides or {"": []}).items())
-        if length
+        SideCoverage(side, joined(shown), without((0, weld.length_mm), shown))
+        for side, shown in sorted((sides or {"": []}).items())
     ]

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from weldlens.core.scan import Modality
-from weldlens.formats.procedure import Procedure
+from weldlens.core.results import Quality
 from weldlens.formats.toml import Strict
+from weldlens.workspace.rows import AuditKind, Disposition, MarkState, Role, ShotSettings
 
 
 def storable(text: str) -> str:
@@ -16,27 +16,13 @@ def storable(text: str) -> str:
 
 
 Line = Annotated[
-    str, Field(max_length=200), AfterValidator(lambda k: " ".join(storable(k).split()))
+    str, Field(max_length=200), AfterValidator(lambda text: " ".join(storable(text).split()))
 ]
 Name = Annotated[Line, Field(min_length=1)]
 Comment = Annotated[str, Field(max_length=4000), AfterValidator(storable)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e7)]
 Place = Annotated[float, Field(ge=-1e7, le=1e7)]
-Box = tuple[Place, Place, Place, Place]
-
-
-class Settings(Strict):
-    """How a shot is inspected. Models, the procedure and rules are named by their hashes."""
-
-    modality: Modality | None = None
-    pixel_size: Positive | None = None
-    thickness: Positive | None = None
-    model: Line | None = None
-    classifier: Line | None = None
-    procedure: Line | None = None
-    rules: Annotated[tuple[Line, ...], Field(max_length=3)] = ()
-    calibration: Procedure | None = None
-    """The reviewer's own values, over the procedure's."""
+Corners = tuple[Place, Place, Place, Place]
 
 
 class Identity(Strict):
@@ -76,7 +62,7 @@ class ShotEdit(Edit):
     iqi_wire: Line = ""
     replaces: Line | None = None
     withdrawn: bool = False
-    settings: Settings = Settings()
+    settings: ShotSettings = ShotSettings()
 
 
 class MarkEdit(Edit):
@@ -84,9 +70,9 @@ class MarkEdit(Edit):
 
     id: Line | None = None
     scan: Annotated[int, Field(ge=0)] = 0
-    state: Literal["proposed", "confirmed", "rejected", "removed"]
+    state: MarkState
     name: Name
-    box: Box | None = None
+    box: Corners | None = None
     tips: tuple[Place, Place] | None = None
     comment: Comment = ""
 
@@ -96,15 +82,15 @@ class Remark(Edit):
 
 
 class Signing(Remark):
-    disposition: Literal["accept", "reject"]
+    disposition: Disposition
     seen: list[Line]
     """The shots that the signer has opened."""
     password: Annotated[str, Field(max_length=1000)]
 
 
-class Account(Strict):
+class AccountEdit(Strict):
     name: Name
-    role: Literal["inspector", "approver", "admin"] = "inspector"
+    role: Role = "inspector"
     level: Line = ""
     active: bool = True
     new: bool = False
@@ -112,7 +98,7 @@ class Account(Strict):
 
 
 class NewAudit(Strict):
-    kind: Literal["ddia", "blind"] = "ddia"
+    kind: AuditKind = "ddia"
     title: Name
     model: Name
     size: Annotated[int, Field(ge=1, le=2000)] = 20
@@ -121,7 +107,7 @@ class NewAudit(Strict):
     explainers: Annotated[tuple[Name, ...], Field(min_length=1, max_length=6)] = ("gradcam", "lime")
 
 
-class Opinion(Strict):
+class MapOpinion(Strict):
     """Of one explainer's map."""
 
     found: bool
@@ -130,13 +116,13 @@ class Opinion(Strict):
 
 
 class Questionnaire(Strict):
-    quality: Literal["clear", "under-exposed", "over-exposed", "noisy"]
+    quality: Quality
     flaw: Name
-    explainers: dict[Name, Opinion]
+    explainers: dict[Name, MapOpinion]
     comment: Comment = ""
 
 
 class Calls(Strict):
     """An inspector's own, in a blind trial."""
 
-    boxes: Annotated[list[Box], Field(max_length=500)]
+    boxes: Annotated[list[Corners], Field(max_length=500)]

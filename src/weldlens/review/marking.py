@@ -3,57 +3,56 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from weldlens.core.dataset import Label
 from weldlens.core.errors import WeldlensError
 from weldlens.core.indication import Box, Indication
 from weldlens.core.masks import flaw_mask, pixel_box
+from weldlens.core.results import IndicationResult
 from weldlens.core.scan import Scan
 from weldlens.formats.labels.shapes import box_label, polygon_label
-from weldlens.inspection.measure import measure
-from weldlens.inspection.records import indication_record
+from weldlens.inspection.results import indication_result
+from weldlens.inspection.steps import measure
 from weldlens.physics import tofd
 from weldlens.physics.section import Ray, path_mm
-from weldlens.workspace.ledger import Row
+from weldlens.workspace.rows import Mark
 
 _MOST_PIXELS = 40_000_000
 
 
-def clipped_box(box: Box, shape: tuple[int, int]) -> list[float]:
+def clipped_box(box: Box, shape: tuple[int, int]) -> Box:
+    """From any two opposite corners, the part of the box that is on the scan."""
     low, high = np.sort(np.reshape(box, (2, 2)), axis=0).clip(0, shape[::-1]).round(2)
     if not (high - low >= 1).all() or (high - low).prod() > _MOST_PIXELS:
         raise WeldlensError(f"A box lies on the scan, and holds from 1 to {_MOST_PIXELS:,} pixels.")
-    return [*low.tolist(), *high.tolist()]
+    (x0, y0), (x1, y1) = low.tolist(), high.tolist()
+    return x0, y0, x1, y1
 
 
-def label_of(mark: Row, shape: tuple[int, int]) -> Label:
+def label_of(mark: Mark, shape: tuple[int, int]) -> Label:
     """The reviewer's box, or else the model's outline."""
-    if mark["box"]:
-        return box_label(mark["name"], mark["box"], shape)
-    return polygon_label(mark["name"], [np.array(mark["called"]["outline"], float)], shape)
+    if mark.box:
+        return box_label(mark.name, mark.box, shape)
+    assert mark.called is not None
+    return polygon_label(mark.name, [np.array(mark.called.outline, float)], shape)
 
 
-def indication_of(scan: Scan, mark: Row) -> Indication:
+def indication_of(scan: Scan, mark: Mark) -> Indication:
     label = label_of(mark, scan.shape)
     x0, y0, x1, y1 = pixel_box(label)
-    mask = (
-        flaw_mask(label, scan.data)
-        if scan.modality == "rt" or label.mask is not None
-        else np.ones((y1 - y0, x1 - x0), bool)
-    )
-    return Indication(
-        mark["name"],
-        mark["called"]["score"] if mark["called"] else 1,
-        x0,
-        y0,
-        mask if mask.any() else ~mask,
-    )
+    mask = flaw_mask(label, scan.data)
+    # An echo fills its box, where a flaw on a film is more like the ellipse within it.
+    if (scan.technique.is_ultrasound and label.mask is None) or not mask.any():
+        mask = np.ones((y1 - y0, x1 - x0), bool)
+    score = mark.called.score if mark.called else None
+    return Indication(mark.name, 1 if score is None else score, x0, y0, mask)
 
 
-def remeasured(scan: Scan, mark: Row) -> Row:
+def remeasured(scan: Scan, mark: Mark) -> IndicationResult:
     (found,) = measure(scan, [indication_of(scan, mark)])
-    if mark["tips"]:
-        top, bottom = sorted(_depth_mm(scan, row - 0.5, found) for row in mark["tips"])
+    if mark.tips:
+        top, bottom = sorted(_depth_mm(scan, row - 0.5, found) for row in mark.tips)
         found = replace(
             found,
             depth_mm=top,
@@ -61,9 +60,10 @@ def remeasured(scan: Scan, mark: Row) -> Row:
             height_mm=bottom - top,
             note="Tips placed by the reviewer.",
         )
-    record = indication_record(found, mark["number"])
-    called = mark["called"] or {"score": None, "views": []}
-    return record | {"score": called["score"], "views": called["views"]}
+    result = indication_result(found, mark.number)
+    if mark.called is None:
+        return structs.replace(result, score=None)
+    return structs.replace(result, views=mark.called.views)
 
 
 def _depth_mm(scan: Scan, row: float, found: Indication) -> float:

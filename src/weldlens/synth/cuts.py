@@ -32,7 +32,7 @@ def share_out(
     Each class gets about `count`, evenly from its groups, so that no long sequence outweighs others.
     """
     sources: dict[str, dict[str, list[tuple[int, int | None]]]] = {
-        k: defaultdict(list) for k in classes
+        name: defaultdict(list) for name in classes
     }
     for number, sample in enumerate(samples):
         for index, label in [*enumerate(sample.labels), (None, None)]:
@@ -42,7 +42,7 @@ def share_out(
     plan: dict[int, Counter[int | None]] = defaultdict(Counter)
     for name, groups in sources.items():
         for members in groups.values():
-            members = [members[i] for i in rng.permutation(len(members))]
+            members = [members[index] for index in rng.permutation(len(members))]
             most = _MOST_OF_A_FLAW * len(members)
             if name == SOUND:
                 members = members[: -(_SOUND_SCANS // -len(groups))]
@@ -78,17 +78,19 @@ class Cutter:
                 int
             )
 
-        others = [i for i, label in enumerate(self._labels) if label.name != name]
+        others = [index for index, label in enumerate(self._labels) if label.name != name]
         for _ in range(count):
             tries = (self._window(corner()) for _ in range(_ATTEMPTS))
-            if window := next((k for k in tries if not self.truth(k, others).any()), None):
+            if window := next(
+                (tried for tried in tries if not self.truth(tried, others).any()), None
+            ):
                 yield window
 
     def of_sound(self, count: int, *, off_weld: float = 0.0) -> Iterator[Window]:
         """Tiles clear of every box. On a film they hold the weld, but for the share `off_weld`."""
         scan, rng = self._scan, self._rng
         places = None
-        if scan.modality == "rt" and (bead := film_layout(scan).bead_mask(_CELL)).any():
+        if scan.technique.is_radiography and (bead := film_layout(scan).bead_mask(_CELL)).any():
             places = np.argwhere(bead) * _CELL
         boxes = np.array([pixel_box(label) for label in self._labels]).reshape(-1, 4)
         for _ in range(count):

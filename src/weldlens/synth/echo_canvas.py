@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label, Sample
-from weldlens.core.masks import pixel_box, sound_columns, to_and_fro
+from weldlens.core.masks import bidirectional, pixel_box, sound_columns
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import is_rectified, zero_level
 from weldlens.physics.tofd import find_landmarks
@@ -31,7 +31,7 @@ class EchoCanvas:
         self._sound = (start, stop) if stop - start >= _FEWEST_SOUND_COLUMNS else None
         rows = len(scan.data)
         self._top, self._bottom, self._period = 0.0, float(rows), 0.0
-        if marks := find_landmarks(scan) if scan.modality == "tofd" else None:
+        if marks := find_landmarks(scan) if scan.technique.has_lateral_wave else None:
             self._top, self._period = marks.lateral.row, marks.period
             self._bottom = marks.back_wall.row if marks.back_wall else rows
         self._steady = self._steady_echoes()
@@ -115,7 +115,7 @@ class EchoCanvas:
         residual = self._residual((slice(0, rows), slice(0, columns)))
         if self._sound:
             start, stop = self._sound
-            return residual[:, start + to_and_fro(stop - start, np.arange(columns) - start)]
+            return residual[:, start + bidirectional(stop - start, np.arange(columns) - start)]
         quiet = np.flatnonzero(~weight.any(axis=1))
         quiet = quiet[(quiet > self._top) & (quiet < self._bottom)]
         if not len(quiet):

@@ -12,7 +12,7 @@ from weldlens.core.scan import Axis, Scan
 from weldlens.synth.films.beads import BeadStyle
 from weldlens.synth.films.exposure import Medium
 from weldlens.synth.films.fields import log_uniform
-from weldlens.synth.films.shot import Setup, shoot
+from weldlens.synth.films.shot import FilmSetup, shoot
 from weldlens.synth.films.variety import REFERENCE_PIXEL_MM, random_setup
 
 PIXEL_MM = 0.04
@@ -36,7 +36,7 @@ def simulate_radiograph(
     """
     rows = shape[0]
     width = width_px or min(rng.uniform(250, 650), rows * rng.uniform(0.24, 0.36))
-    setup = Setup(
+    setup = FilmSetup(
         shape,
         BeadStyle(width, height=rng.uniform(20, 45), hand_welded=False),
         Medium(unsharpness_px=rng.uniform(0.6, 1), grain_size_px=0.4),
@@ -67,7 +67,7 @@ def varied_radiograph(rng: np.random.Generator, flaws: Sequence[str]) -> tuple[S
 
 
 def _labelled_scan(
-    rng: np.random.Generator, setup: Setup, flaws: Sequence[str], pixel_mm: float
+    rng: np.random.Generator, setup: FilmSetup, flaws: Sequence[str], pixel_mm: float
 ) -> tuple[Scan, list[Label]]:
     shot = shoot(rng, replace(setup, apart_px=round(_APART_MM / pixel_mm)), flaws)
     labels = []

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from weldlens.core.dataset import Label
-from weldlens.core.scan import Modality, Scan
+from weldlens.core.scan import Scan
+from weldlens.core.technique import PULSE_ECHO, RADIOGRAPHY, TECHNIQUES, TOFD, Modality
 from weldlens.synth.films.fields import log_uniform
 from weldlens.synth.films.variety import random_flaws
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
@@ -19,7 +20,7 @@ def random_scan(
     modality: Modality, rng: np.random.Generator, *, flawed: bool, varied: bool = False
 ) -> Simulated:
     """One usual procedure per modality, or with `varied` a new part and instrument each time."""
-    return {"rt": _radiograph, "tofd": _tofd, "pulse-echo": _pulse_echo}[modality](
+    return {RADIOGRAPHY: _radiograph, TOFD: _tofd, PULSE_ECHO: _pulse_echo}[TECHNIQUES[modality]](
         rng, flawed, varied
     )
 
@@ -29,8 +30,8 @@ def _places(rng: np.random.Generator, length_mm: float, count: int) -> list[tupl
     stretch = length_mm / max(count, 1)
     lengths = [log_uniform(rng, 3, max(4, min(45, 0.6 * stretch))) for _ in range(count)]
     return [
-        (k * stretch + rng.uniform(0.15, 0.85) * (stretch - size), size)
-        for k, size in enumerate(lengths)
+        (number * stretch + rng.uniform(0.15, 0.85) * (stretch - size), size)
+        for number, size in enumerate(lengths)
     ]
 
 

@@ -21,7 +21,7 @@ MOST_PIXELS = 150_000_000
 
 
 def canvas_of(scan: Scan, sample: Sample) -> Canvas:
-    return (FilmCanvas if scan.modality == "rt" else EchoCanvas)(scan, sample)
+    return (FilmCanvas if scan.technique.is_radiography else EchoCanvas)(scan, sample)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,11 @@ class Library:
         flawed = [index for index in order if scans[index][1].labels]
         kept = sorted({*order[: max(8, int(share * len(scans)))], *flawed[:8]})
         canvases = [canvas_of(*scans[index]) for index in kept]
-        flaws = [Flaw(c.lift(k), k, c.sample) for c in canvases for k in c.sample.labels]
+        flaws = [
+            Flaw(canvas.lift(label), label, canvas.sample)
+            for canvas in canvases
+            for label in canvas.sample.labels
+        ]
         given = [canvas_of(scan, sample) for scan, sample in backgrounds]
         return cls(flaws, [canvas.cleaned(rng) for canvas in given or canvases])
 
@@ -83,7 +87,7 @@ class Library:
     def try_make(self, rng: np.random.Generator, kind: str) -> Made | None:
         """None if the flaw that was drawn has no place in the background that was drawn."""
         background, donor = (
-            self.backgrounds[k] for k in rng.integers(len(self.backgrounds), size=2)
+            self.backgrounds[index] for index in rng.integers(len(self.backgrounds), size=2)
         )
         if kind == "cleaned":
             return Made(background.scan, (), kind, (background.sample,), (0, 0, np.ones((1, 1))))

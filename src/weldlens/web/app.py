@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 
 from weldlens.core.errors import WeldlensError
 from weldlens.formats.toml import first_problem
-from weldlens.review.background import Inspections, Training
+from weldlens.review.background import Background
 from weldlens.review.registry import offer_examples
 from weldlens.web import oversight, reviewing, sign_in
 from weldlens.web.guard import Guard, TooLargeError
@@ -30,16 +30,18 @@ _STATUS = {
 def make_app(workspace: Workspace, hosts: Sequence[str] = (), *, recover: bool = False) -> FastAPI:
     @asynccontextmanager
     async def working(app: FastAPI) -> AsyncIterator[None]:
-        app.state.inspections.start()
+        app.state.background.start()
         yield
-        app.state.training.cancel()
-        app.state.inspections.stop()
+        app.state.background.stop()
 
     # FastAPI's own pages would load scripts from the internet.
     app = FastAPI(openapi_url=None, lifespan=working)
     offer_examples(workspace)
-    app.state.workspace, app.state.gate = workspace, sign_in.Gate(workspace, recover=recover)
-    app.state.inspections, app.state.training = Inspections(workspace), Training(workspace)
+    app.state.workspace, app.state.doorkeeper = (
+        workspace,
+        sign_in.Doorkeeper(workspace, recover=recover),
+    )
+    app.state.background = Background(workspace)
     app.include_router(sign_in.router)
     app.include_router(reviewing.router, prefix="/api")
     app.include_router(oversight.router, prefix="/api")
@@ -54,7 +56,10 @@ def make_app(workspace: Workspace, hosts: Sequence[str] = (), *, recover: bool =
     def malformed(request: Request, error: RequestValidationError) -> Response:
         # A rejected value is not repeated: it may be a password.
         return refusal(
-            400, first_problem([k | {"loc": k["loc"][1:], "input": []} for k in error.errors()])
+            400,
+            first_problem(
+                [problem | {"loc": problem["loc"][1:], "input": []} for problem in error.errors()]
+            ),
         )
 
     return app

@@ -79,7 +79,7 @@ class Guard:
                     else refusal(401, "Sign in first.")
                 )
             if changes and not secrets.compare_digest(
-                headers.get("x-csrf-token", "").encode(), account["csrf"].encode()
+                headers.get("x-csrf-token", "").encode(), account.csrf.encode()
             ):
                 return refusal(403, "The request did not come from this page. Reload it.")
             request.scope["account"] = account

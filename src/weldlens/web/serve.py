@@ -8,12 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
+from msgspec import Struct
 
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.progress import Progress, silent
-from weldlens.inspection.records import Record
 from weldlens.web.app import make_app
 from weldlens.workspace.store import Workspace
+
+
+class ServeResult(Struct, frozen=True):
+    address: str
 
 
 def serve(
@@ -27,7 +31,7 @@ def serve(
     database: str | None = None,
     announce: Callable[[str], None] = print,
     progress: Progress = silent,
-) -> Record:
+) -> ServeResult:
     """Serve `workspace`, which is made if need be, until Ctrl-C. `announce` is told where."""
     try:
         family, *_, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -55,9 +59,10 @@ def serve(
         )
         with reading(Path(certificate or "weldlens"), "a certificate with its key"):
             config.load()
-        address = f"http{'s' * bool(certificate)}://{name[0] if name and certificate else own}:{listener.getsockname()[1]}"
+        origin = f"https://{name[0] if name else own}" if certificate else f"http://{own}"
+        address = f"{origin}:{listener.getsockname()[1]}"
         announce(f"Serving {workspace} at {address}  (Ctrl-C stops it)")
-        if token := app.state.gate.first_token:
+        if token := app.state.doorkeeper.first_token:
             announce(
                 f"Open this link once, to make the admin's account: {address}/sign-in?first={token}"
             )
@@ -65,4 +70,4 @@ def serve(
         gc.freeze()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-    return {"address": address}
+    return ServeResult(address)

@@ -17,8 +17,8 @@ from weldlens.core.errors import WeldlensError
 from weldlens.review.forms import storable
 from weldlens.web.guard import SIGN_IN, cookie_name
 from weldlens.workspace import accounts
-from weldlens.workspace.ledger import ForbiddenError, Row
-from weldlens.workspace.schema import accounts as account_table
+from weldlens.workspace.ledger import ForbiddenError
+from weldlens.workspace.rows import Account
 from weldlens.workspace.store import Workspace
 
 router = APIRouter()
@@ -37,7 +37,7 @@ class ThrottledError(WeldlensError):
     """Too many wrong passwords."""
 
 
-class Gate:
+class Doorkeeper:
     """Checks passwords, more and more slowly for a name or an address that keeps failing."""
 
     def __init__(self, workspace: Workspace, *, recover: bool) -> None:
@@ -45,14 +45,16 @@ class Gate:
         self._failures: dict[tuple[str, str], tuple[int, float]] = {}
         with workspace.read() as reader:
             self.first_token = (
-                secrets.token_urlsafe(24) if recover or not reader.where(account_table) else None
+                secrets.token_urlsafe(24) if recover or not reader.where(Account) else None
             )
 
-    def check(self, name: str, password: str, address: str) -> Row:
+    def check(self, name: str, password: str, address: str) -> Account:
         keys, now = [("name", accounts.key_of(name)[:200]), ("address", address)], time.monotonic()
         with self._lock:
             self._failures = {
-                key: k for key, k in self._failures.items() if now - k[1] < 4 * _LONGEST_WAIT_S
+                key: failed
+                for key, failed in self._failures.items()
+                if now - failed[1] < 4 * _LONGEST_WAIT_S
             }
             for key in keys:
                 count, last = self._failures.get(key, (0, 0))
@@ -83,7 +85,7 @@ class Gate:
         """A session's token."""
         name, password = storable(form.get("name", ""))[:200], form.get("password", "")[:1000]
         if "first" not in form:
-            return accounts.open_session(self._workspace, self.check(name, password, address)["id"])
+            return accounts.open_session(self._workspace, self.check(name, password, address).id)
         with self._lock:
             if not self.is_first(form["first"]):
                 raise ForbiddenError(
@@ -105,7 +107,7 @@ def address_of(request: Request) -> str:
 
 
 def _page(request: Request, first: str, error: str = "", status: int = 200) -> Response:
-    first = first if request.app.state.gate.is_first(first) else ""
+    first = first if request.app.state.doorkeeper.is_first(first) else ""
     return HTMLResponse(
         _PAGE.render(style=_STYLE, first=first, error=error),
         status,
@@ -122,7 +124,9 @@ def show(request: Request, first: str = "") -> Response:
 async def enter(request: Request) -> Response:
     form = dict(parse_qsl((await request.body())[:20_000].decode(errors="replace")))
     try:
-        token = await run_in_threadpool(request.app.state.gate.admit, form, address_of(request))
+        token = await run_in_threadpool(
+            request.app.state.doorkeeper.admit, form, address_of(request)
+        )
     except WeldlensError as error:
         return _page(
             request,

@@ -3,16 +3,31 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import TypeVar
 
-from sqlalchemy import Connection, Executable, Table, insert, select, update
+from msgspec import Struct, structs
+from sqlalchemy import ColumnElement, Connection, Executable, insert, select, update
 
 from weldlens.core.errors import WeldlensError
-from weldlens.workspace.schema import events, head
+from weldlens.core.serialising import Typed, from_plain, to_plain
+from weldlens.workspace.rows import Head, Row
+from weldlens.workspace.schema import LEDGERED, events, head
 
-Row = dict[str, Any]
+Kind = TypeVar("Kind", bound=Row)
+
+
+class Event(Struct, frozen=True):
+    number: int
+    at: str
+    actor: str
+    action: str
+    subject: str
+    writes: str
+    """JSON: the table, the key and the values of each row that was written."""
+
+    def hash_after(self, previous: str) -> str:
+        return hashlib.sha256(json.dumps([previous, *structs.astuple(self)]).encode()).hexdigest()
 
 
 class NotFoundError(WeldlensError):
@@ -31,37 +46,43 @@ class Reader:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
-    def rows(self, query: Executable) -> list[Row]:
-        return [dict(row) for row in self.connection.execute(query).mappings()]
+    def fetch(self, kind: type[Typed], query: Executable) -> list[Typed]:
+        """The query's rows, whose columns must be `kind`'s fields."""
+        rows = self.connection.execute(query)
+        names = list(map(str, rows.keys()))
+        try:
+            return [from_plain(dict(zip(names, row, strict=True)), kind) for row in rows]
+        except ValueError as error:
+            raise WeldlensError(
+                f"A record of the workspace cannot be read ({error!s:.200}). Run `weldlens verify`."
+            ) from error
 
-    def stream(self, query: Executable) -> Iterator[Row]:
-        return map(dict, self.connection.execute(query.execution_options(yield_per=500)).mappings())
-
-    def where(self, table: Table, *, without: tuple[str, ...] = (), **equal: Any) -> list[Row]:
+    def where(
+        self, kind: type[Kind], /, *conditions: ColumnElement[bool], **equal: object
+    ) -> list[Kind]:
         """In the order in which they were made, if the table keeps that."""
-        query = select(*(k for k in table.c if k.name not in without)).filter_by(**equal)
-        return self.rows(
-            query.order_by(*[table.c.created] if "created" in table.c else [], table.c.id)
-        )
+        table = kind.table
+        query = select(*(table.c[name] for name in kind.__struct_fields__))
+        order = [table.c[name] for name in ("created", "id") if name in table.c]
+        return self.fetch(kind, query.where(*conditions).filter_by(**equal).order_by(*order))
 
-    def find(self, table: Table, key: str | None) -> Row | None:
-        return (
-            next(iter(self.rows(select(table).where(table.c.id == key))), None)
-            if key and "\0" not in key
-            else None
-        )
+    def find(self, kind: type[Kind], key: str | None) -> Kind | None:
+        # PostgreSQL refuses a NUL, which a request's path may hold.
+        if not key or "\0" in key:
+            return None
+        return next(iter(self.where(kind, id=key)), None)
 
-    def get(self, table: Table, key: str) -> Row:
-        if (row := self.find(table, key)) is None:
-            raise NotFoundError(f"There is no such {table.name.removesuffix('s')}.")
+    def get(self, kind: type[Kind], key: str) -> Kind:
+        if (row := self.find(kind, key)) is None:
+            raise NotFoundError(f"There is no such {kind.table.name.removesuffix('s')}.")
         return row
 
-    def head(self) -> Row:
-        return self.get(head, "head")
+    def head(self) -> Head:
+        return self.get(Head, "head")
 
 
 class Change(Reader):
-    """One transaction and one event, which records every value that it wrote."""
+    """One transaction and one event, which records every value that it wrote to a ledgered table."""
 
     def __init__(self, connection: Connection, actor: str, action: str, subject: str) -> None:
         super().__init__(connection)
@@ -71,36 +92,36 @@ class Change(Reader):
         self.number, self.hash = last.number + 1, last.hash
         self.at = datetime.now(UTC).isoformat(timespec="seconds")
         self.actor, self.action, self.subject = actor, action, subject
-        self._writes: list[tuple[str, str, Row]] = []
+        self._writes: list[tuple[str, str, object]] = []
 
-    def add(self, table: Table, key: str | None = None, /, **values: Any) -> str:
-        key = key or secrets.token_hex(8)
-        values |= {"created": self.number} if "created" in table.c else {}
-        self.connection.execute(insert(table), {"id": key, **values})
-        self._writes.append((table.name, key, values))
-        return key
+    def add(self, row: Kind) -> Kind:
+        """Returns the row as it was stored, with its key."""
+        row = structs.replace(row, id=row.id or secrets.token_hex(8))
+        if "created" in row.table.c:
+            row = structs.replace(row, created=self.number)
+        values = to_plain(row)
+        self.connection.execute(insert(row.table), values)
+        self._record(row, {name: value for name, value in values.items() if name != "id"})
+        return row
 
-    def set(self, table: Table, key: str, /, **values: Any) -> None:
-        if not self.connection.execute(update(table).where(table.c.id == key), values).rowcount:
-            raise NotFoundError(f"There is no such {table.name.removesuffix('s')}.")
-        self._writes.append((table.name, key, values))
+    def set(self, row: Kind, /, **changes: object) -> Kind:
+        """Write only these columns, and return the row with them changed."""
+        changed, values = structs.replace(row, **changes), to_plain(changes)
+        self.connection.execute(update(row.table).where(row.table.c.id == row.id), values)
+        self._record(row, values)
+        return changed
+
+    def _record(self, row: Row, values: object) -> None:
+        if row.table in LEDGERED:
+            self._writes.append((row.table.name, row.id, values))
 
     def seal(self) -> bool:
         """Append the event, if anything was written."""
-        if self._writes:
-            event: Row = {
-                name: getattr(self, name) for name in ("number", "at", "actor", "action", "subject")
-            }
-            event["writes"] = json.dumps(self._writes, allow_nan=False, separators=(",", ":"))
-            self.hash = event_hash(self.hash, event)
-            self.connection.execute(insert(events), event | {"hash": self.hash})
-            self.connection.execute(update(head), {"number": self.number, "hash": self.hash})
-        return bool(self._writes)
-
-
-def event_hash(previous: str, event: Row) -> str:
-    fields = [
-        previous,
-        *(event[name] for name in ("number", "at", "actor", "action", "subject", "writes")),
-    ]
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
+        if not self._writes:
+            return False
+        writes = json.dumps(self._writes, separators=(",", ":"))
+        event = Event(self.number, self.at, self.actor, self.action, self.subject, writes)
+        self.hash = event.hash_after(self.hash)
+        self.connection.execute(insert(events), structs.asdict(event) | {"hash": self.hash})
+        self.connection.execute(update(head), {"number": self.number, "hash": self.hash})
+        return True

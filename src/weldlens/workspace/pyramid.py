@@ -89,8 +89,8 @@ def open_pyramid(path: Path, index: int, folder: Path) -> Pyramid:
             return Pyramid.of(scan)
     facts = json.loads((folder / f"{index}.json").read_text())
     levels = [
-        np.asarray(np.load(folder / f"{index}-{k}.npy", mmap_mode="r"))
-        for k in range(facts["levels"])
+        np.asarray(np.load(folder / f"{index}-{level}.npy", mmap_mode="r"))
+        for level in range(facts["levels"])
     ]
     scan = Scan(facts["name"], levels[0], **scan_fields(facts["setup"], levels[0].shape[1]))
     return Pyramid(scan, levels, facts["low"], facts["step"])

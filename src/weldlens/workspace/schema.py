@@ -1,21 +1,30 @@
-"""The tables. Changing one needs a migration in `migrations/versions`."""
+"""The tables. `rows.py` describes their columns. Changing one needs a migration."""
 
-from typing import Any
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+from sqlalchemy.types import TypeEngine
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
-
-REVISION = "1"
-metadata = MetaData()
-_Json = JSON(none_as_null=True)
+REVISION = "2"
+metadata = MetaData(naming_convention={"fk": "%(table_name)s_%(column_0_name)s"})
+_JSON = JSON(none_as_null=True)
 
 
-def _table(title: str, /, **columns: Any) -> Table:
-    return Table(
-        title,
-        metadata,
-        Column("id", Text, primary_key=True),
-        *(Column(*k) for k in columns.items()),
-    )
+def _table(title: str, /, **columns: type[TypeEngine] | TypeEngine | ForeignKey) -> Table:
+    own: list[Column] = [
+        Column(name, Text, kind) if isinstance(kind, ForeignKey) else Column(name, kind)
+        for name, kind in columns.items()
+    ]
+    return Table(title, metadata, Column("id", Text, primary_key=True), *own)
 
 
 events = Table(
@@ -29,23 +38,38 @@ events = Table(
 )
 head = _table("head", number=Integer, hash=Text)
 """One row. Updating it takes the lock that puts all changes in one order."""
-credentials = _table("credentials", password=Text)
-sessions = _table("sessions", account=Text, csrf=Text, expires=Double)
-
 accounts = _table("accounts", name=Text, role=Text, level=Text, active=Boolean)
-documents = _table("documents", kind=Text, name=Text, content=_Json)
-"""Procedures and rule sets, by the hash of their content."""
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("id", Text, ForeignKey("accounts.id"), primary_key=True),
+    Column("password", Text),
+)
+sessions = _table("sessions", account=ForeignKey("accounts.id"), csrf=Text, expires=Double)
+jobs = _table(
+    "jobs",
+    account=ForeignKey("accounts.id"),
+    modality=Text,
+    minutes=Double,
+    asked=Double,
+    heard=Double,
+    state=Text,
+    message=Text,
+    starts=Integer,
+)
+
+documents = _table("documents", kind=Text, name=Text, content=_JSON)
 models = _table(
     "models",
     name=Text,
     kind=Text,
     modality=Text,
-    classes=_Json,
+    classes=_JSON,
     in_use=Boolean,
     state=Text,
-    decision=_Json,
-    qualification=_Json,
-    comparison=_Json,
+    decision=_JSON,
+    qualification=_JSON,
+    comparison=_JSON,
     created=Integer,
 )
 welds = _table(
@@ -55,65 +79,71 @@ welds = _table(
     welder=Text,
     procedure=Text,
     length_mm=Double,
-    replaces=Text,
+    replaces=ForeignKey("welds.id"),
     specimen=Boolean,
     version=Integer,
     created=Integer,
     status=Text,
     open=Boolean,
     severity=Double,
-    summary=_Json,
+    summary=_JSON,
     flag=Text,
     disposition=Text,
-    signature=_Json,
+    signature=_JSON,
 )
 shots = _table(
     "shots",
-    weld=Text,
+    weld=ForeignKey("welds.id"),
     name=Text,
     file=Text,
-    settings=_Json,
+    settings=_JSON,
     state=Text,
     error=Text,
-    model=Text,
-    scans=_Json,
-    summary=_Json,
-    place=_Json,
+    model=ForeignKey("models.id"),
+    scans=_JSON,
+    summary=_JSON,
+    place=_JSON,
     iqi_wire=Text,
-    replaces=Text,
+    replaces=ForeignKey("shots.id"),
     withdrawn=Boolean,
-    truth=_Json,
+    truth=_JSON,
     created=Integer,
 )
 marks = _table(
     "marks",
-    shot=Text,
+    shot=ForeignKey("shots.id"),
     scan=Integer,
     number=Integer,
     state=Text,
     name=Text,
-    box=_Json,
-    tips=_Json,
+    box=_JSON,
+    tips=_JSON,
     comment=Text,
-    called=_Json,
-    measured=_Json,
+    called=_JSON,
+    measured=_JSON,
 )
-"""`called` is the model's record, and None for a drawn mark; `measured` replaces it once edited."""
 audits = _table(
     "audits",
     kind=Text,
     title=Text,
-    model=Text,
+    model=ForeignKey("models.id"),
     seed=Integer,
-    experts=_Json,
-    explainers=_Json,
-    cases=_Json,
+    experts=_JSON,
+    explainers=_JSON,
+    cases=_JSON,
     closed=Boolean,
     created=Integer,
 )
-answers = _table("answers", audit=Text, case=Integer, account=Text, level=Text, answer=_Json)
+answers = _table(
+    "answers",
+    audit=ForeignKey("audits.id"),
+    case=Integer,
+    account=ForeignKey("accounts.id"),
+    level=Text,
+    answer=_JSON,
+)
 
-LEDGERED = {k.name: k for k in (accounts, documents, models, welds, shots, marks, audits, answers)}
+LEDGERED = (accounts, documents, models, welds, shots, marks, audits, answers)
 """Replaying the events gives exactly these."""
 
 Index("events_by_subject", events.c.subject)

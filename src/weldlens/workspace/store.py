@@ -31,7 +31,7 @@ class Workspace:
         new = not (root / WORKSPACE_FILE).is_file()
         if new and not create:
             raise WeldlensError(f"{root}: is not a workspace. `weldlens add` or `serve` makes one.")
-        if new and any(not k.name.startswith(_SQLITE_FILE) for k in files_under(root)):
+        if new and any(not file.name.startswith(_SQLITE_FILE) for file in files_under(root)):
             raise WeldlensError(
                 f"{root}: holds other files. Give a new or empty folder for the workspace."
             )
@@ -43,7 +43,7 @@ class Workspace:
             _migrate(self.engine)
         if new:
             with self.read() as reader:
-                if reader.head()["number"]:
+                if reader.head().number:
                     raise WeldlensError(
                         "That database belongs to another workspace. Give an empty one."
                     )
@@ -112,7 +112,9 @@ class Workspace:
     def keep(self, source: Path, name: str) -> str:
         """Copy a file in, and return its stored name: its hash, and the suffix that says its format."""
         suffix = Path(name).suffix.lower()
-        stored = file_hash(source) + suffix * bool(re.fullmatch(r"\.[a-z0-9]{1,10}", suffix))
+        stored = file_hash(source)
+        if re.fullmatch(r"\.[a-z0-9]{1,10}", suffix):
+            stored += suffix
         target = self.file(stored)
         if not (target.exists() and file_hash(target) == stored[:64]):
             _copy(source, target)
@@ -158,6 +160,7 @@ def _engine(url: str | None, root: Path) -> Engine:
         def durable(connection: Any, _: Any) -> None:
             connection.execute("PRAGMA journal_mode=WAL")
             connection.execute("PRAGMA synchronous=FULL")
+            connection.execute("PRAGMA foreign_keys=ON")
 
         return engine
     return create_engine(postgresql_url(url), pool_pre_ping=True, max_overflow=40)
@@ -197,6 +200,9 @@ def _migrate(engine: Engine) -> None:
     from alembic.util import CommandError
 
     with engine.begin() as connection:
+        if engine.name == "sqlite":
+            # SQLite changes a table by copying it, which the rows that refer to it would forbid.
+            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
         # Another process may be doing the same.
         connection.exec_driver_sql(
             "BEGIN IMMEDIATE" if engine.name == "sqlite" else "SELECT pg_advisory_xact_lock(1)"
@@ -211,3 +217,4 @@ def _migrate(engine: Engine) -> None:
             raise WeldlensError(
                 "The workspace's database is from a newer weldlens. Upgrade to open it."
             ) from error
+    engine.dispose()  # New connections check foreign keys again.

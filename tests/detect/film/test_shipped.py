@@ -31,7 +31,7 @@ def bubble(column, row, radius):
 def test_the_shipped_model_is_small_and_has_seen_no_real_film():
     card = shipped_model("cpu").card
     assert sum(path.stat().st_size for path in SHIPPED_FOLDER.iterdir()) < 5_000_000
-    assert not card.lineage.file_hashes and "Simulated" in card.training["learnt_from"]
+    assert not card.lineage.file_hashes and "Simulated" in card.training.learnt_from
 
 
 def test_a_film_is_read_by_the_shipped_model_and_says_so():

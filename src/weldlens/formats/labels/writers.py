@@ -72,7 +72,7 @@ def _yolo(images: list[Image], classes: list[str], folder: Path) -> None:
         for label in labels:
             low, high = np.reshape(_box(label), (2, 2)) / shape[::-1]
             lines.append(
-                f"{classes.index(label.name)} {' '.join(f'{k:.8f}' for k in [*(low + high) / 2, *high - low])}\n"
+                f"{classes.index(label.name)} {' '.join(f'{share:.8f}' for share in [*(low + high) / 2, *high - low])}\n"
             )
         (make_folder(folder / "labels") / name).with_suffix(".txt").write_text("".join(lines))
 

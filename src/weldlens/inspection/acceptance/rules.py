@@ -2,14 +2,14 @@
 
 import re
 from fractions import Fraction
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.scan import Modality
+from weldlens.core.flaw_kinds import plain_name
+from weldlens.core.technique import Modality
 from weldlens.formats.toml import Strict, read_toml
 
 EXAMPLES = Path(__file__).with_name("examples")
@@ -41,7 +41,7 @@ class Band(Strict):
 
 def _bands(value: Any) -> Any:
     values = value if isinstance(value, list) else [value]
-    return [k if isinstance(k, dict | Band) else {"mm": k} for k in values]
+    return [band if isinstance(band, dict | Band) else {"mm": band} for band in values]
 
 
 Limit = Annotated[list[Band], BeforeValidator(_bands), Field(min_length=1)]
@@ -52,7 +52,9 @@ def limit_for(limit: list[Band], thickness_mm: float | None) -> float | None:
     if thickness_mm is None and needs_thickness(limit):
         return None
     wall = thickness_mm or 0
-    bands = sorted(limit, key=lambda k: (k.thickness_up_to_mm is None, k.thickness_up_to_mm))
+    bands = sorted(
+        limit, key=lambda band: (band.thickness_up_to_mm is None, band.thickness_up_to_mm)
+    )
     for band in bands:
         if band.thickness_up_to_mm is None or wall <= band.thickness_up_to_mm + 1e-9:
             value = max(band.mm + band.t * wall, band.at_least)
@@ -104,6 +106,10 @@ class Rule(Strict):
         return self
 
     @property
+    def is_by_class(self) -> bool:
+        return self.classes is not None or bool(self.except_classes)
+
+    @property
     def limits(self) -> dict[str, list[Band] | float]:
         """Those of one indication, by the measurement that each is for."""
         names = ("amplitude_db", "length_mm", "width_mm", "height_mm")
@@ -112,13 +118,15 @@ class Rule(Strict):
     @property
     def needs_thickness(self) -> bool:
         parts = [*dict(self).values(), *dict(self.neighbours or {}).values()]
-        limits = [k for k in parts if isinstance(k, list) and k and isinstance(k[0], Band)]
+        limits = [
+            part for part in parts if isinstance(part, list) and part and isinstance(part[0], Band)
+        ]
         return self.at_surface is not None or any(map(needs_thickness, limits))
 
 
 class RuleSet(Strict):
     title: Annotated[str, Field(min_length=1, max_length=300)]
-    modality: Annotated[Modality, BeforeValidator(lambda k: str(k).lower())]
+    modality: Annotated[Modality, BeforeValidator(lambda name: str(name).lower())]
     notice: Annotated[str, Field(max_length=1000)] = ""
     classes: dict[str, list[str]] = Field(default_factory=dict)
     """Every kind of flaw that the rules tell apart, with the other names that it goes by."""
@@ -139,15 +147,15 @@ class RuleSet(Strict):
 
     def kind_of(self, name: str) -> str | None:
         """None for a name that says nothing of the kind of flaw, such as `echo`."""
-        wanted = _plain(name)
+        wanted = plain_name(name)
         return next(
-            (k for k, names in self.classes.items() if wanted in map(_plain, [k, *names])), None
+            (
+                kind
+                for kind, names in self.classes.items()
+                if wanted in map(plain_name, [kind, *names])
+            ),
+            None,
         )
-
-
-@lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
 
 
 def example_names() -> list[str]:

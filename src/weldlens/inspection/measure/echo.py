@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import STEADY_SHARE, Indication
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import envelope, zero_level
 from weldlens.physics.section import Ray, path_mm
 
 
-def measure_echo(scan: Scan, found: Indication) -> Indication:
+def measure_echo(scan: Scan, layout: FilmLayout | None, found: Indication) -> Indication:
+    if not found.outlined:
+        return replace(found, position_mm=scan.columns.edge(found.x) if scan.columns else None)
     level, (rows, columns) = envelope(scan), found.window
-    # A change in the lateral wave has no drop to measure.
-    inside = (
-        level[rows, columns]
-        * found.mask
-        * (found.name != "near-surface" or scan.modality != "tofd")
-    )
+    inside = level[rows, columns] * found.mask
+    if found.name == "near-surface" and scan.technique.has_lateral_wave:
+        inside[:] = 0  # A change in the lateral wave has no drop to measure.
     sized = with_amplitude(
         scan, with_length(scan, found, level[rows].max(axis=0), inside.max(axis=0))
     )

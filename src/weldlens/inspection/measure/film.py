@@ -8,20 +8,21 @@ import numpy as np
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
+from weldlens.detect.film.shipped import film_layout
 from weldlens.detect.regions import outline
 
 _ELONGATED = 3
 """Longer than this many widths, as the codes have it."""
 
 
-def measure_on_film(scan: Scan, found: Indication, layout: FilmLayout) -> Indication:
+def measure_on_film(scan: Scan, layout: FilmLayout | None, found: Indication) -> Indication:
     hull = cv2.convexHull(outline(found.mask).astype(np.float32))[:, 0]
     if found.outlined:
         found = _with_size(scan, found, hull)
     if scan.pixel_mm is None:
         return found
     points = hull + np.array([found.x, found.y])
-    weld = layout.weld_at(points)
+    weld = (layout or film_layout(scan)).weld_at(points)
     along = weld.locate(points)[0] * weld.mm_per_px(scan.pixel_mm)
     first, last = max(float(along.min()), 0), max(float(along.max()), 0)
     return replace(found, position_mm=first, along_mm=(first, last) if found.outlined else None)
@@ -35,8 +36,8 @@ def _with_size(scan: Scan, found: Indication, hull: np.ndarray) -> Indication:
     thickest = 2 * float(inside.max())
     # A cluster is as wide as the patch that its pores are strewn over.
     width_px = narrow if narrow < 1.5 * thickest or found.name == "cluster" else thickest
-    shape = "elongated" if length_px > _ELONGATED * width_px else "rounded"
-    sized = replace(found, length_px=length_px, shape=shape)
+    is_elongated = length_px > _ELONGATED * width_px
+    sized = replace(found, length_px=length_px, shape="elongated" if is_elongated else "rounded")
     if scan.pixel_mm is None:
         return sized
     narrow_mm, length_mm = _sides(hull * np.array(scan.pixel_mm, np.float32))

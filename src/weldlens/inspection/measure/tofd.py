@@ -4,23 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
+from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
 from weldlens.detect.echoes import diffracted
-from weldlens.inspection.measure.echo import with_amplitude, with_length
+from weldlens.inspection.measure.echo import measure_echo, with_amplitude, with_length
 from weldlens.physics.ascan import median_trace, shift_columns
 from weldlens.physics.tips import fit_tips, focused
 from weldlens.physics.tofd import Calibration, Landmarks, calibrate
 
 _CORE = 0.7
 _APEX_MM = 2.0
+_TALLEST_SHARE = 0.6
+"""Of the time from the lateral wave to the back wall. Echoes further apart are of two flaws."""
 _NEIGHBOURHOOD = 150
 """How many columns on each side show what sound metal looks like."""
 
 
-def measure_tofd(scan: Scan, found: Indication) -> Indication:
+def measure_tofd(scan: Scan, layout: FilmLayout | None, found: Indication) -> Indication:
     calibration = calibrate(scan)
-    assert calibration is not None
+    if calibration is None or not found.outlined:
+        return measure_echo(scan, layout, found)
     marks, (rows, columns), valid = calibration.marks, found.window, scan.valid_columns
     near = slice(
         max(columns.start - _NEIGHBOURHOOD, 0), min(columns.stop + _NEIGHBOURHOOD, scan.shape[1])
@@ -94,11 +98,17 @@ def _core(scan: Scan, level: np.ndarray) -> np.ndarray:
     return seen[np.abs(seen - apex) <= max(reach, np.abs(seen - apex).min())]
 
 
-def join_tips(found: list[Indication], gap_rows: float) -> list[Indication]:
+def join_tips(scan: Scan, found: list[Indication]) -> list[Indication]:
     """Echoes that start and end together, one above the other, are the two tips of one flaw."""
+    calibration = calibrate(scan)
+    if calibration is None or calibration.marks.back_wall is None:
+        return found
+    gap_rows = _TALLEST_SHARE * (calibration.marks.back_wall.row - calibration.marks.lateral.row)
     joined: list[Indication] = []
-    for one in sorted(found, key=lambda k: -k.score):
-        index = next((i for i, k in enumerate(joined) if _stacked(k, one, gap_rows)), None)
+    for one in sorted(found, key=lambda call: -call.score):
+        index = next(
+            (place for place, kept in enumerate(joined) if _stacked(kept, one, gap_rows)), None
+        )
         if index is None:
             joined.append(one)
             continue

@@ -133,7 +133,7 @@ def _layers(arch: str, weights: str | Path | None) -> list[nn.Module]:
 def _state(arch: str, weights: str | Path | None) -> dict[str, torch.Tensor]:
     if weights is not None:
         names = (f"{arch}.safetensors", f"{arch}/model.safetensors", f"{arch}.pth")
-        path = next((k for name in names if (k := Path(weights, name)).is_file()), None)
+        path = next(filter(Path.is_file, (Path(weights, name) for name in names)), None)
         if path is None:
             raise WeldlensError(f"{weights}: has none of {', '.join(names)}.")
     elif arch in _TIMM:

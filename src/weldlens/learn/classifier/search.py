@@ -3,12 +3,12 @@
 import math
 import secrets
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import optuna
 import torch
+from msgspec import structs
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 from safetensors.torch import load_file, save_file
@@ -16,12 +16,14 @@ from safetensors.torch import load_file, save_file
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder, replacing
 from weldlens.core.progress import Progress, silent
+from weldlens.core.serialising import from_plain, to_plain
 from weldlens.learn.checkpoint import WORK_FOLDER, learnt_weights
-from weldlens.learn.classifier.lesson import FeatureCache
 from weldlens.learn.classifier.networks import Classifier, build_classifier, pretrained
-from weldlens.learn.classifier.training import Setting, TileRun
+from weldlens.learn.classifier.task import FeatureCache
+from weldlens.learn.classifier.training import TileRun, early_stopping_recipe
 from weldlens.learn.loop import Budget, DivergedError, History, fit
 from weldlens.learn.options import OPTIMISERS, TRANSFER_MODES
+from weldlens.learn.records import SearchTrial, Setting
 
 BATCH_SIZES = (16, 32, 64)
 LEARNING_RATES = (1e-5, 1e-2)
@@ -120,12 +122,14 @@ def open_search(search: Search) -> float:
     if not study.trials and not search.plain:
         for setting in STARTS:
             if setting.arch in search.archs:
-                study.enqueue_trial(asdict(setting))
+                study.enqueue_trial(structs.asdict(setting))
     study.set_user_attr("identity", identity)
     for trial in study.get_trials(states=[TrialState.RUNNING]):
         study.tell(trial.number, state=TrialState.FAIL)
         study.enqueue_trial(trial.params)
-    return max((k.user_attrs["ended_s"] for k in study.get_trials(states=_FINISHED)), default=0)
+    return max(
+        (trial.user_attrs["ended_s"] for trial in study.get_trials(states=_FINISHED)), default=0
+    )
 
 
 def run_trials(
@@ -166,11 +170,11 @@ def _try(
         trial.suggest_float("learning_rate", *LEARNING_RATES, log=True),
         trial.suggest_categorical("batch_size", BATCH_SIZES),
     )
-    network, lesson = search.run.network(setting), search.run.lesson(setting, cache)
+    network, task = search.run.network(setting), search.run.task(setting, cache)
     # A short search cannot wait for a whole pass over the tiles before it judges a trial.
     rate = _USUAL_TILES_PER_S * (20 if network.head.weight.is_cuda else 1)
     affordable = max(_TRIAL_SHARE * search.seconds * rate / _EPOCHS_IN_A_TRIAL, _LEAST_EPOCH_TILES)
-    steps = min(lesson.steps_per_epoch, math.ceil(affordable / setting.batch_size))
+    steps = min(task.steps_per_epoch, math.ceil(affordable / setting.batch_size))
     scores: list[float] = []
 
     def judge(score: float) -> None:
@@ -179,26 +183,30 @@ def _try(
         if trial.should_prune():
             raise optuna.TrialPruned
 
-    lesson = replace(lesson, steps_per_epoch=steps, least_kept=_TRIAL_VIEWS, on_validation=judge)
-    recipe = setting.early_stopping
+    task = replace(task, steps_per_epoch=steps, least_kept=_TRIAL_VIEWS, on_validation=judge)
+    recipe = early_stopping_recipe(setting)
     budget = replace(budget, steps=steps * (recipe.epochs or 1))
     try:
-        history = fit(network, lesson, recipe, budget, checkpoint=None, progress=progress)
+        history = fit(network, task, recipe, budget, checkpoint=None, progress=progress)
     except (optuna.TrialPruned, DivergedError):
         if not scores:
             trial.report(0, 1)
         return None
     with replacing(search.work / f"trial-{trial.number}.safetensors") as partial:
         save_file(learnt_weights(network), partial)
-    trial.set_user_attr("history", asdict(history))
+    trial.set_user_attr("history", to_plain(history))
     return max(scores)
 
 
+def _history(trial: FrozenTrial) -> History:
+    return from_plain(trial.user_attrs["history"], History)
+
+
 def _ranked(study: optuna.Study) -> list[FrozenTrial]:
-    """Finished trials, best first. Of equal scores, the lower validation loss is better."""
+    """Finished trials, best first."""
 
     def rank(trial: FrozenTrial) -> tuple[float, float]:
-        return max((k["f1"], -k["loss"]) for k in trial.user_attrs["history"]["validations"])
+        return max(check.rank for check in _history(trial).validations)
 
     return sorted(study.get_trials(False, [TrialState.COMPLETE]), key=rank, reverse=True)
 
@@ -215,17 +223,18 @@ def winner(search: Search) -> tuple[Setting, Classifier, History]:
     network = search.run.network(setting)
     weights = load_file(search.work / f"trial-{ranked[0].number}.safetensors")
     network.load_state_dict(weights, strict=False)
-    return setting, network, History(**ranked[0].user_attrs["history"])
+    return setting, network, _history(ranked[0])
 
 
-def trial_rows(search: Search) -> list[dict[str, Any]]:
+def finished_trials(search: Search) -> list[SearchTrial]:
     return [
-        {"number": trial.number, **trial.params}
-        | {
-            "score": trial.value,
-            "state": trial.state.name.lower(),
-            "epochs": len(trial.intermediate_values),
-            "ended_s": round(trial.user_attrs["ended_s"], 1),
-        }
+        SearchTrial(
+            **trial.params,
+            number=trial.number,
+            score=trial.value or 0.0,
+            state=trial.state.name.lower(),
+            epochs=len(trial.intermediate_values),
+            ended_s=round(trial.user_attrs["ended_s"], 1),
+        )
         for trial in search.study().get_trials(states=_FINISHED)
     ]

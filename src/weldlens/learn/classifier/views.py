@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from weldlens.core.technique import Technique
 from weldlens.core.tiles import LabelledTile
 
 _GRAIN, _FAINTEST = 0.35, 0.6
@@ -19,13 +20,13 @@ class Views:
     """
 
     def __init__(
-        self, tiles: list[LabelledTile], classes: list[str], modality: str, seed: int
+        self, tiles: list[LabelledTile], classes: list[str], technique: Technique, seed: int
     ) -> None:
-        self._turns = modality == "rt"
+        self._turns = technique.is_radiography
         self._seed = seed
-        members = ([k.input for k in tiles if k.name == name] for name in classes)
+        members = ([tile.input for tile in tiles if tile.name == name] for name in classes)
         self._members = [(index, inputs) for index, inputs in enumerate(members) if inputs]
-        self.balanced_size = len(self._members) * max(len(k) for _, k in self._members)
+        self.balanced_size = len(self._members) * max(len(own) for _, own in self._members)
 
     def class_of(self, number: int) -> int:
         return self._members[number % len(self._members)][0]

@@ -29,7 +29,7 @@ class _Layer(nn.Module):
         return functional.relu(self.norm(self.conv(features)), inplace=True)
 
 
-class _Residual(_Layer):
+class _ResidualLayer(_Layer):
     def __init__(self, width: int, dilation: tuple[int, int] = (1, 1)) -> None:
         super().__init__(width, width, dilation=dilation)
 
@@ -81,14 +81,16 @@ class SceneNetwork(nn.Module):
         self.down = nn.ModuleList(
             [
                 nn.Sequential(
-                    _Layer(3, 16, size=4, stride=2), _Layer(16, 24, stride=2), _Residual(24)
+                    _Layer(3, 16, size=4, stride=2), _Layer(16, 24, stride=2), _ResidualLayer(24)
                 ),
-                nn.Sequential(_Layer(24, 40, stride=2), _Residual(40)),
-                nn.Sequential(_Layer(40, 64, stride=2), _Residual(64), _Residual(64, (2, 2))),
+                nn.Sequential(_Layer(24, 40, stride=2), _ResidualLayer(40)),
+                nn.Sequential(
+                    _Layer(40, 64, stride=2), _ResidualLayer(64), _ResidualLayer(64, (2, 2))
+                ),
             ]
         )
         self.whole = nn.Sequential(nn.Conv2d(64, 64, 1), nn.ReLU(), nn.Conv2d(64, 64, 1))
-        self.wide = nn.Sequential(_Residual(64, (3, 3)), _Residual(64))
+        self.wide = nn.Sequential(_ResidualLayer(64, (3, 3)), _ResidualLayer(64))
         self.decoder = _Decoder((24, 40, 64))
         self.head = _half_resolution_head(24, 4, bias=-1)
 
@@ -108,14 +110,20 @@ class FlawNetwork(nn.Module):
         self.context = _Layer(4, 32)
         self.down = nn.ModuleList(
             [
-                _Residual(32),
-                nn.Sequential(_Layer(32, 48, stride=2), _Residual(48)),
-                nn.Sequential(_Layer(48, 64, stride=2), _Residual(64), _Residual(64, (1, 2))),
-                nn.Sequential(_Layer(64, 80, stride=2), _Residual(80), _Residual(80, (2, 2))),
+                _ResidualLayer(32),
+                nn.Sequential(_Layer(32, 48, stride=2), _ResidualLayer(48)),
+                nn.Sequential(
+                    _Layer(48, 64, stride=2), _ResidualLayer(64), _ResidualLayer(64, (1, 2))
+                ),
+                nn.Sequential(
+                    _Layer(64, 80, stride=2), _ResidualLayer(80), _ResidualLayer(80, (2, 2))
+                ),
             ]
         )
         # Averaged along the weld but not across it, a line rises out of the grain.
-        self.lengthways = nn.Sequential(_Layer(32, 24), _Residual(24, (1, 2)), nn.Conv2d(24, 32, 1))
+        self.lengthways = nn.Sequential(
+            _Layer(32, 24), _ResidualLayer(24, (1, 2)), nn.Conv2d(24, 32, 1)
+        )
         self.decoder = _Decoder((32, 48, 64, 80))
         self.flaw = _half_resolution_head(32, 1, bias=-4)
         self.kind = nn.Conv2d(48, classes, 1)

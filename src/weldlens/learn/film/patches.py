@@ -17,7 +17,7 @@ _USUAL_AREA = 60
 
 
 @dataclass(frozen=True)
-class Patch:
+class WeldPatch:
     """A stretch of weld as the network takes it, and what it should answer for each 2 × 2 pixels."""
 
     detail: np.ndarray
@@ -29,9 +29,11 @@ class Patch:
     def rows(self) -> int:
         return self.detail.shape[1]
 
-    def mirrored(self, rng: np.random.Generator) -> "Patch":
+    def mirrored(self, rng: np.random.Generator) -> "WeldPatch":
         axes = tuple(axis for axis in (1, 2) if rng.random() < 0.5)
-        return Patch(*(np.flip(part, axes) for part in (self.detail, self.context, self.answers)))
+        return WeldPatch(
+            *(np.flip(part, axes) for part in (self.detail, self.context, self.answers))
+        )
 
 
 class Sheets(NamedTuple):
@@ -42,7 +44,7 @@ class Sheets(NamedTuple):
     answers: np.ndarray
 
     @classmethod
-    def of(cls, patches: list[Patch], count: int = 1, *, rows: int | None = None) -> "Sheets":
+    def of(cls, patches: list[WeldPatch], count: int = 1, *, rows: int | None = None) -> "Sheets":
         """`count` sheets of `rows` each, or else one that holds all the patches."""
         all_rows = sum(patch.rows for patch in patches)
         kept_share = count * (rows or all_rows) / all_rows

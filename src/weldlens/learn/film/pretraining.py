@@ -21,7 +21,7 @@ Loss = Callable[[nn.Module, Sequence[torch.Tensor]], torch.Tensor]
 
 
 @dataclass
-class _SimulatedLesson:
+class _SimulatedTask:
     """Its last steps are taken with the network in evaluation mode."""
 
     replay: Replay
@@ -34,8 +34,8 @@ class _SimulatedLesson:
         for step, batch in enumerate(batches, start=first_step):
             yield self.loss(network.train(step < _SETTLING_SHARE * self.steps), batch)
 
-    def validate(self, network: nn.Module) -> dict[str, float]:
-        return {}
+    def validate(self, network: nn.Module) -> None:
+        """Simulation never repeats, so the training loss is a validation already."""
 
 
 def pretrain(
@@ -55,7 +55,7 @@ def pretrain(
     state = Checkpoint(checkpoint, f"{steps} steps")
     return fit(
         network,
-        _SimulatedLesson(replay, loss, steps),
+        _SimulatedTask(replay, loss, steps),
         recipe,
         Budget(steps=steps),
         checkpoint=state,

@@ -11,10 +11,10 @@ from torch import nn
 from weldlens.core.flaw_kinds import ISO_6520
 from weldlens.core.weld_axis import WeldAxis
 from weldlens.detect.film.strip import Straightened, Strip
-from weldlens.learn.film.patches import COLUMNS, Patch, Sheets, answers_for, sheets_loss
+from weldlens.learn.film.patches import COLUMNS, Sheets, WeldPatch, answers_for, sheets_loss
 from weldlens.synth.films.exposure import MEDIA, random_medium
 from weldlens.synth.films.fields import Random, chance, log_uniform, wobble
-from weldlens.synth.films.shot import Setup, Shot, shoot
+from weldlens.synth.films.shot import FilmSetup, SimulatedFilm, shoot
 from weldlens.synth.films.variety import random_bead, random_flaws
 
 CLASSES = [kind for kind in ISO_6520 if kind != "cluster"]
@@ -25,7 +25,7 @@ CROSS_ENTROPY = 12.0
 _SHEET_ROWS = 512
 
 
-def simulated_patch(rng: Random, class_of: dict[str, int] = _CLASS_OF) -> Patch:
+def simulated_patch(rng: Random, class_of: dict[str, int] = _CLASS_OF) -> WeldPatch:
     """One simulated weld, straightened along an axis that is as inexact as a found one."""
     width = log_uniform(rng, 70, 300) if chance(rng, 0.75) else log_uniform(rng, 26, 520)
     margin = max(min(0.45 * width, 70) * rng.uniform(0.6, 1.1), 16)
@@ -41,10 +41,10 @@ def simulated_patch(rng: Random, class_of: dict[str, int] = _CLASS_OF) -> Patch:
         np.pad(shot.numbers[1:-1, 1:-1], 1), interpolation=cv2.INTER_NEAREST
     ).astype(np.uint8)
     classes = [class_of[kind] for kind in shot.kinds]
-    return Patch(*straightened.network_input(), answers_for(numbers, classes))
+    return WeldPatch(*straightened.network_input(), answers_for(numbers, classes))
 
 
-def _setup(rng: Random, width: float, margin: float) -> Setup:
+def _setup(rng: Random, width: float, margin: float) -> FilmSetup:
     layout = str(
         rng.choice(["plate", "girth", "ellipse", "small-pipe"], p=[0.76, 0.16, 0.06, 0.02])
     )
@@ -56,7 +56,7 @@ def _setup(rng: Random, width: float, margin: float) -> Setup:
     )
     zoom = float(np.clip(math.sqrt(width / 170) * log_uniform(rng, 0.75, 1.3), 0.45, 1.25))
     medium = random_medium(rng, MEDIA[rng.choice(3, p=[0.65, 0.15, 0.2])])
-    return Setup(
+    return FilmSetup(
         shape,
         random_bead(rng, width, zoom=zoom, medium=medium),
         medium,
@@ -72,7 +72,7 @@ def _setup(rng: Random, width: float, margin: float) -> Setup:
     )
 
 
-def _inexact_axis(rng: Random, shot: Shot, setup: Setup) -> WeldAxis:
+def _inexact_axis(rng: Random, shot: SimulatedFilm, setup: FilmSetup) -> WeldAxis:
     rows, columns = setup.shape
     if chance(rng, 0.5 if setup.bead.height < 2 else 0.02):
         slope = rng.normal(0, 0.05) * columns
@@ -92,7 +92,7 @@ def _inexact_axis(rng: Random, shot: Shot, setup: Setup) -> WeldAxis:
 
 def simulated_sheets(rng: Random, count: int = 4) -> Sheets:
     """About eight welds, stacked into `count` sheets."""
-    patches: list[Patch] = []
+    patches: list[WeldPatch] = []
     while sum(patch.rows for patch in patches) < count * _SHEET_ROWS:
         patches.append(simulated_patch(rng))
     return Sheets.of(patches, count, rows=_SHEET_ROWS)

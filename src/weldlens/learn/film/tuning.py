@@ -21,7 +21,7 @@ from weldlens.detect.film.weld_maps import strip_of
 from weldlens.learn.draws import Draws, Pool
 from weldlens.learn.examples import Example, Target
 from weldlens.learn.film.graph import FilmGraph
-from weldlens.learn.film.patches import COLUMNS, Patch, Sheets, answers_for
+from weldlens.learn.film.patches import COLUMNS, Sheets, WeldPatch, answers_for
 from weldlens.learn.film.strips import CLASSES, simulated_patch
 from weldlens.physics.noise import scan_noise
 from weldlens.synth.films.beads import Bead, BeadStyle
@@ -75,7 +75,7 @@ class WeldPatches:
     def batch(self, size: int) -> Sheets:
         return Sheets.of([self._patch().mirrored(self._rng) for _ in range(size)])
 
-    def _patch(self) -> Patch:
+    def _patch(self) -> WeldPatch:
         rng = self._rng
         if chance(rng, self._simulated_share):
             return simulated_patch(rng, self._class_of)
@@ -93,7 +93,7 @@ class WeldPatches:
         noisier = replace(
             straightened, pixels=straightened.pixels + noise * (grain * rng.uniform(0, 0.6))
         )
-        return Patch(*noisier.network_input(), answers_for(numbers, classes))
+        return WeldPatch(*noisier.network_input(), answers_for(numbers, classes))
 
     def _strip_at(self, example: Example, target: Target | None) -> Strip:
         """A stretch that holds the target, or else any; a little shifted, turned and rescaled."""

@@ -22,7 +22,10 @@ class Tightener:
 
     def tighten(self, example: Example) -> Example:
         pairs = zip(example.sample.labels, example.targets, strict=True)
-        targets = [self._tightened(example, t) if k.mask is None else t for k, t in pairs]
+        targets = [
+            self._tightened(example, target) if label.mask is None else target
+            for label, target in pairs
+        ]
         return replace(example, targets=targets)
 
     @torch.no_grad()
@@ -39,7 +42,9 @@ class Tightener:
         # Given a loose box, SAM often outlines the metal round the flaw, so it gets a tighter one.
         half = _PROMPT_SHARE * np.array([width / columns, height / rows], np.float32) / 2
         inputs = cv2.resize(window, (_SIZE, _SIZE))[None, None], np.r_[0.5 - half, 0.5 + half][None]
-        logits = self._sam.prompted(*(torch.tensor(k, device=self._device) for k in inputs))[0]
+        logits = self._sam.prompted(*(torch.tensor(part, device=self._device) for part in inputs))[
+            0
+        ]
         mask = cv2.resize(logits[0, 0].cpu().numpy(), (columns, rows))[down:-down, along:-along] > 0
         contrast = np.abs(cv2.GaussianBlur(window, (0, 0), 1 + min(height, width) / 16))
         strongest = (contrast[down:-down, along:-along] * target.mask).argmax()

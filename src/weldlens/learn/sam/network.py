@@ -33,7 +33,7 @@ class SamSegmenter(nn.Module):
     def train(self, mode: bool = True) -> "SamSegmenter":
         super().train(mode)
         # A frozen encoder keeps its batch statistics too.
-        if not any(p.requires_grad for p in self.sam.vision_encoder.parameters()):
+        if not any(weights.requires_grad for weights in self.sam.vision_encoder.parameters()):
             self.sam.vision_encoder.eval()
         return self
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from weldlens.core.errors import WeldlensError
+from weldlens.core.serialising import extended
 from weldlens.qualification.pod.links import Link
+from weldlens.qualification.pod.summary import MethodDetails, PodSummary
 
 ENOUGH_FLAWS = {"hit/miss": 60, "â versus a": 40}
 
@@ -53,29 +55,46 @@ class Study:
     curve: Curve | None = None
     withheld: str | None = None
     """Why there is no a90/95."""
-    extras: dict[str, Any] = field(default_factory=dict)
+    details: MethodDetails = field(default_factory=MethodDetails)
     notes: list[str] = field(default_factory=list)
 
-    def summary(self) -> dict[str, Any]:
-        figures = dict.fromkeys(("a50", "a90", "a90_95", "mu", "sigma"))
-        withheld, curve, back = self.withheld, self.curve, self.scale.back
+    def add_details(self, **details: object) -> None:
+        self.details = structs.replace(self.details, **details)
+
+    def summary(self) -> PodSummary:
+        curve, withheld, largest = self.curve, self.withheld, self.sizes.max()
+        a50 = a90 = a90_95 = None
         if curve is not None:
-            figures |= {"a50": back(curve.at(0.5)), "a90": back(curve.at(0.9))}
-            figures |= {"mu": float(curve.mu), "sigma": float(curve.sigma)}
-            if (figures["a90"] or math.inf) > self.sizes.max():
-                withheld = "The curve does not reach 90 % within the sizes that were tested."
-                figures["a90"] = None
+            a50, a90 = self.scale.back(curve.at(0.5)), self.scale.back(curve.at(0.9))
+            if (a90 or math.inf) > largest:
+                a90, withheld = (
+                    None,
+                    "The curve does not reach 90 % within the sizes that were tested.",
+                )
             elif withheld is None:
-                figures["a90_95"] = back(curve.upper(0.9))
-                withheld = None if figures["a90_95"] else "The data put no upper bound on a90."
+                a90_95 = self.scale.back(curve.upper(0.9))
+                withheld = None if a90_95 else "The data put no upper bound on a90."
         notes, enough = list(self.notes), ENOUGH_FLAWS[self.method]
         if self.flaws < enough:
             notes.append(
                 f"Indicative only: {self.flaws} flaws, where MIL-HDBK-1823A asks for {enough}."
             )
-        if (figures["a90_95"] or 0) > self.sizes.max():
+        if a90_95 and a90_95 > largest:
             notes.append("a90/95 lies beyond the largest flaw, so it is an extrapolation.")
-        facts = {"method": self.method, "scale": "log" if self.scale.is_log else "linear"}
-        counts = {"flaws": self.flaws, "inspections": len(self.hits), "hits": int(self.hits.sum())}
-        state = {"indicative": self.flaws < enough, "withheld": withheld}
-        return figures | facts | counts | state | self.extras | {"notes": notes}
+        return extended(
+            self.details,
+            PodSummary,
+            a50=a50,
+            a90=a90,
+            a90_95=a90_95,
+            mu=float(curve.mu) if curve else None,
+            sigma=float(curve.sigma) if curve else None,
+            method=self.method,
+            scale="log" if self.scale.is_log else "linear",
+            flaws=self.flaws,
+            inspections=len(self.hits),
+            hits=int(self.hits.sum()),
+            indicative=self.flaws < enough,
+            withheld=withheld,
+            notes=notes,
+        )

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import optimize, special
 
 from weldlens.qualification.pod.curve import Curve, SizeScale, Study
 from weldlens.qualification.pod.links import LINKS, Link
+from weldlens.qualification.pod.summary import FalseCallRate, FirthEstimate, MethodDetails
 
 _CHI_SQUARED = 3.841459
 """At 0.95 with one degree of freedom: the value that gives the handbook's own examples."""
@@ -109,10 +109,10 @@ def hit_miss(
     scale, hits = SizeScale(log), hits.astype(bool)
     weights = np.ones(len(sizes)) if copies else 1 / repeats[flaw]
     trials = _Trials(scale.forward(sizes), hits, weights, LINKS[link])
-    study = Study("hit/miss", scale, sizes, hits, len(repeats), extras={"link": link})
+    study = Study("hit/miss", scale, sizes, hits, len(repeats), details=MethodDetails(link=link))
     if not trials.overlap:
         study.withheld = _why_no_fit(hits)
-        study.extras["firth"] = _firth(trials, scale)
+        study.add_details(firth=_firth(trials, scale))
     elif (curve := _fit(trials)) is None:
         study.withheld = "Larger flaws are not found more often, so no POD curve fits."
     else:
@@ -120,7 +120,7 @@ def hit_miss(
         study.notes += _tail_notes(curve, trials)
         if len(repeats) < 2:
             study.withheld = "Copies of one flaw say nothing of how flaws differ."
-    study.extras["binomial_29_of_29"] = _binomial_size(sizes, hits, flaw)
+    study.add_details(binomial_29_of_29=_binomial_size(sizes, hits, flaw))
     return study
 
 
@@ -152,7 +152,7 @@ def _resampled(curve: Curve, trials: _Trials, flaw: np.ndarray) -> Curve:
     return replace(curve, upper=upper)
 
 
-def _firth(trials: _Trials, scale: SizeScale) -> dict[str, Any] | None:
+def _firth(trials: _Trials, scale: SizeScale) -> FirthEstimate | None:
     """Jeffreys' penalty keeps the slope finite. It gives estimates, and no bound."""
     if trials.hits.all() or not trials.hits.any() or not trials.x.std():
         return None
@@ -166,10 +166,11 @@ def _firth(trials: _Trials, scale: SizeScale) -> dict[str, Any] | None:
     level, slope = optimize.minimize(cost, [0.0, 1.0], method="Nelder-Mead").x
     if slope <= 0:
         return None
-    places = {
-        name: (trials.link.quantile(p) - level) / slope for name, p in (("a50", 0.5), ("a90", 0.9))
-    }
-    return {name: scale.back(centre + spread * x) for name, x in places.items()}
+    a50, a90 = (
+        scale.back(centre + spread * float(trials.link.quantile(probability) - level) / slope)
+        for probability in (0.5, 0.9)
+    )
+    return FirthEstimate(a50, a90)
 
 
 def _binomial_size(sizes: np.ndarray, hits: np.ndarray, flaw: np.ndarray) -> float | None:
@@ -209,7 +210,6 @@ def _tail_notes(curve: Curve, trials: _Trials) -> list[str]:
     return notes
 
 
-def false_call_rate(calls: int, sites: int) -> dict[str, Any]:
-    """With its one-sided 95 % Clopper-Pearson bound."""
+def false_call_rate(calls: int, sites: int) -> FalseCallRate:
     bound = 1.0 if calls >= sites else float(special.betaincinv(calls + 1, sites - calls, 0.95))
-    return {"calls": calls, "sites": sites, "rate": calls / sites, "upper_95": bound}
+    return FalseCallRate(calls, sites, calls / sites, bound)

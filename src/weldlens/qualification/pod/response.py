@@ -29,7 +29,7 @@ def signal_response(
     scale = SizeScale(log)
     x, side = scale.forward(sizes), (responses >= ceiling).astype(int) - (responses <= floor)
     study = Study("â versus a", scale, sizes, responses >= threshold, len(repeats))
-    study.extras = {"a90_95_small_sample": None, "censored": int(np.count_nonzero(side))}
+    study.add_details(censored=int(np.count_nonzero(side)))
     fit = _regress(x, responses.clip(floor, ceiling) - threshold, side, 1 / repeats[flaw])
     if fit is None:
         study.withheld = "Too few uncensored responses differ, so the regression does not converge."
@@ -45,9 +45,9 @@ def signal_response(
             return at + _Z_95 * math.sqrt(gradient @ covariance @ gradient)
 
         study.curve = Curve(_NORMAL, -level / slope, spread / slope, wald)
-        study.extras |= {"intercept": level + threshold, "slope": slope, "residual_sd": spread}
+        study.add_details(intercept=level + threshold, slope=slope, residual_sd=spread)
         if study.curve.at(0.9) <= x.max():
-            study.extras["a90_95_small_sample"] = scale.back(_tolerance_bound(*fit, np.ptp(x)))
+            study.add_details(a90_95_small_sample=scale.back(_tolerance_bound(*fit, np.ptp(x))))
     return study
 
 

@@ -4,79 +4,86 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from weldlens.core.parts import parts_of
+from weldlens.core.beam_groups import BeamGroup, beam_groups
+from weldlens.core.results import InspectResult, ScanResult
 from weldlens.core.scan import Scan
 from weldlens.core.version import __version__
+from weldlens.formats.procedure import JobSection
 from weldlens.formats.scans import read_scans
+from weldlens.inspection.acceptance.rules import RuleSet
 from weldlens.inspection.examination import Examination
-from weldlens.inspection.records import Record
 from weldlens.inspection.settings import Settings
-from weldlens.reporting.report.blocks import SUMMARY_HEADER, Report, add_part, summary_row
+from weldlens.reporting.report.blocks import Fact, Report
+from weldlens.reporting.report.groups import add_group
 from weldlens.reporting.report.render import write_report
 from weldlens.reporting.tables import write_workbook
 
-if TYPE_CHECKING:
-    from weldlens.inspection.acceptance.rules import RuleSet
 
-
-def write_draft(result: Record, examination: Examination, folder: Path) -> None:
+def write_draft(result: InspectResult, examination: Examination, folder: Path) -> None:
     """`report.pdf`, `report.html` and `indications.xlsx`."""
-    report, procedure = new_report("Weld inspection report"), examination.settings.procedure
-    job = dict(procedure.job) if procedure else {}
-    asked = {name: job.get(name) or "not given" for name in ("job", "weld", "procedure")}
-    report.facts((name.capitalize(), value) for name, value in (job | asked).items())
+    report, procedure, scans = new_report(), examination.settings.procedure, list(result.scans)
+    job = dict(procedure.job if procedure else JobSection())
+    job |= {name: job[name] or "not given" for name in ("job", "weld", "procedure")}
+    report.facts((name.capitalize(), value) for name, value in job.items())
     report.notice(
         "These are the software's proposals. An inspector gives the disposition, and signs."
     )
-    files = [list(own) for _, own in groupby(result["scans"], lambda scan: scan["file"])]
-    report.table(SUMMARY_HEADER, [summary_row(part) for own in files for part in parts_of(own)])
-    for error in result["errors"]:
-        report.notice(f"NOT READ. {error['message']}")
-    for own in files:
-        add_file(report, own, Path(own[0]["file"]), examination.settings)
-    add_rules(
-        report,
-        [
-            examination.rules[k]
-            for k in examination.rules
-            if any(s["modality"] == k for s in result["scans"])
-        ],
-    )
+    files = {file: list(own) for file, own in groupby(scans, lambda scan: scan.file)}
+    add_summary(report, [group for own in files.values() for group in beam_groups(own)])
+    for error in result.errors:
+        report.notice(f"NOT READ. {error.message}")
+    for file, own in files.items():
+        add_file(report, own, Path(file), examination.settings)
+    add_rules(report, [examination.rules.get(scan.modality) for scan in scans])
     report.signature()
     write_report(report, folder / "report")
-    write_workbook(result, folder / "indications.xlsx")
+    write_workbook(scans, result.errors, folder / "indications.xlsx")
 
 
-def new_report(title: str, *, draft: bool = True, footer: str = "") -> Report:
+def new_report(*, draft: bool = True, footer: str = "") -> Report:
     made = f"weldlens {__version__}, {time.strftime('%Y-%m-%d %H:%M %Z')}"
-    return Report(title, f"{made}. {footer}".strip(), draft)
+    return Report("Weld inspection report", f"{made}. {footer}".strip(), draft)
+
+
+def add_summary(report: Report, groups: list[BeamGroup]) -> None:
+    rows = [
+        [
+            group.title,
+            group.first.modality,
+            "assessed" if all(scan.assessed for scan in group.scans) else "NOT ASSESSED",
+            str(len(group.flaws)),
+            group.first.proposal.disposition if group.first.proposal else None,
+        ]
+        for group in groups
+    ]
+    report.table(("scan", "technique", "validity", "indications", "proposed"), rows)
 
 
 def add_file(
     report: Report,
-    records: list[Record],
+    results: list[ScanResult],
     path: Path,
     settings: Settings,
-    more: Iterable[tuple[str, Any]] = (),
+    more: Iterable[Fact] = (),
 ) -> None:
-    numbers = {id(record): number for number, record in enumerate(records)}
-    stream = enumerate(read_scans(path))
+    """Each group of the file's scans, with `more` among its facts. The file is read again."""
+    in_order = enumerate(read_scans(path))
 
-    def scans_of(part: list[Record]) -> Iterator[Scan]:
+    def scans_of(group: BeamGroup) -> Iterator[Scan]:
         # An array's beams come first, wherever they lie in the file; the rest follow in order.
-        source = enumerate(read_scans(path)) if part is parts[0] else stream
-        for record in part:
-            yield settings.apply(next(scan for k, scan in source if k == numbers[id(record)]), path)
+        source = enumerate(read_scans(path)) if group is groups[0] else in_order
+        for wanted in group.indices:
+            yield settings.apply(next(scan for index, scan in source if index == wanted), path)
 
-    parts = parts_of(records)
-    for part in parts:
-        add_part(report, part, scans_of(part), more)
+    groups = beam_groups(results)
+    for group in groups:
+        add_group(report, group, scans_of(group), more)
 
 
-def add_rules(report: Report, rule_sets: "list[RuleSet]") -> None:
-    for rules in rule_sets:
+def add_rules(report: Report, used: list[RuleSet | None]) -> None:
+    """Each rule set once."""
+    for rules in {rules.title: rules for rules in used if rules}.values():
         report.heading(f"Rules: {rules.title}")
         if rules.notice:
             report.notice(rules.notice)

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import replacing
+from weldlens.core.serialising import to_plain
 from weldlens.reporting.overlay import font
 from weldlens.reporting.report.blocks import Report
 
@@ -28,10 +29,11 @@ def write_report(report: Report, stem: Path) -> None:
 
 def _data(report: Report) -> str:
     """As JSON, without the control codes that could hide or reorder a name."""
-    text = json.dumps(
-        {k: v for k, v in vars(report).items() if k != "pictures"}, ensure_ascii=False
-    )
-    return _UNPRINTABLE.sub("?", _CONTROL.sub(lambda k: k[0] if k[0] == "\\\\" else " ", text))
+    content = {"title": report.title, "footer": report.footer, "draft": report.draft}
+    text = json.dumps(content | {"blocks": to_plain(report.blocks)}, ensure_ascii=False)
+    # An escaped backslash is matched too, so that what follows it is not taken for an escape.
+    text = _CONTROL.sub(lambda found: found[0] if found[0] == "\\\\" else " ", text)
+    return _UNPRINTABLE.sub("?", text)
 
 
 def as_html(report: Report) -> str:
@@ -64,15 +66,19 @@ def as_pdf(report: Report) -> bytes:
                 )
             except typst.TypstError as error:
                 missing = {
-                    c
+                    character
                     for text in _MISSING_GLYPH.findall(f"{error} {error.diagnostic}")
-                    for c in text
-                    if c > "~"
+                    for character in text
+                    if character > "~"
                 }
-                spelt = data.translate({ord(c): f"[U+{ord(c):04X}]" for c in missing})
+                spelt = data.translate(
+                    {ord(character): f"[U+{ord(character):04X}]" for character in missing}
+                )
                 if spelt == data:
                     spelt = re.sub(
-                        r"[^\x00-\u052f\u2010-\u2027≥]", lambda k: f"[U+{ord(k[0]):04X}]", data
+                        r"[^\x00-\u052f\u2010-\u2027≥]",
+                        lambda found: f"[U+{ord(found[0]):04X}]",
+                        data,
                     )
                 if spelt == data:
                     raise WeldlensError(f"The PDF could not be made: {error}") from error

@@ -34,7 +34,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _FilmFrame:
     """The film's pixels, measured from its middle along a direction and across it."""
 
     shape: tuple[int, int]
@@ -58,7 +58,7 @@ class _Frame:
         return np.c_[along * cos - across * sin, along * sin + across * cos] + middle
 
 
-def _seam(rng: Random, frame: _Frame, width: float, *, offset: float, bow: float) -> Course:
+def _seam(rng: Random, frame: _FilmFrame, width: float, *, offset: float, bow: float) -> Course:
     """A weld from one side of the film to the other. `bow` is its sag as a share of its length."""
     along, across = frame.grids()
     length = math.ceil(frame.extent[0]) + 2
@@ -71,11 +71,11 @@ def _seam(rng: Random, frame: _Frame, width: float, *, offset: float, bow: float
     return Course(along, across, length, width, frame.points(places[some], path[some]))
 
 
-def _offset(rng: Random, frame: _Frame, width: float, off_centre: float) -> float:
+def _offset(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> float:
     return rng.uniform(-0.5, 0.5) * off_centre * max(min(frame.shape) - width, 0.2 * width)
 
 
-def _plate(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
+def _plate(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> Part:
     course = _seam(
         rng, frame, width, offset=_offset(rng, frame, width, off_centre), bow=rng.normal(0, 0.004)
     )
@@ -86,7 +86,7 @@ def _plate(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
     return Part([course], thickness)
 
 
-def _girth(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
+def _girth(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> Part:
     """A film wrapped round a pipe: the weld bows, and the wall looks thicker towards both ends."""
     offset = _offset(rng, frame, width, off_centre)
     course = _seam(rng, frame, width, offset=offset, bow=rng.normal(0, 0.05) * off_centre)
@@ -95,7 +95,7 @@ def _girth(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
     return Part([course], thickness * min(1, course.length / (6 * width)))
 
 
-def _multiple(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
+def _multiple(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> Part:
     """Welds side by side, or one that meets or crosses another."""
     flat = np.zeros(frame.shape, np.float32)
     if chance(rng, 0.55):
@@ -110,7 +110,7 @@ def _multiple(rng: Random, frame: _Frame, width: float, off_centre: float) -> Pa
         return Part(courses, flat)
     width = min(width, 0.3 * min(frame.shape))
     first = _seam(rng, frame, width, offset=_offset(rng, frame, width, off_centre), bow=0)
-    crossing = _Frame(frame.shape, frame.angle + math.pi / 2 + rng.normal(0, 0.15))
+    crossing = _FilmFrame(frame.shape, frame.angle + math.pi / 2 + rng.normal(0, 0.15))
     offset = rng.uniform(-0.35, 0.35) * frame.extent[0]
     second = _seam(rng, crossing, width * rng.uniform(0.7, 1.2), offset=offset, bow=0)
     if chance(rng, 0.6):
@@ -118,7 +118,7 @@ def _multiple(rng: Random, frame: _Frame, width: float, off_centre: float) -> Pa
     return Part([first, second], flat)
 
 
-def _pipe(rng: Random, frame: _Frame, opening: float) -> Part:
+def _pipe(rng: Random, frame: _FilmFrame, opening: float) -> Part:
     """A whole pipe, shot through both walls. Its weld opens into an ellipse by `opening` radii."""
     along, across = frame.grids()
     radius = frame.extent[0] * (
@@ -173,16 +173,16 @@ def _pipe(rng: Random, frame: _Frame, opening: float) -> Part:
     return Part(courses, thickness, air)
 
 
-def _ellipse(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
+def _ellipse(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> Part:
     return _pipe(rng, frame, log_uniform(rng, 0.12, 0.5))
 
 
-def _small_pipe(rng: Random, frame: _Frame, width: float, off_centre: float) -> Part:
+def _small_pipe(rng: Random, frame: _FilmFrame, width: float, off_centre: float) -> Part:
     """Shot square on, so that the near and the far half of the weld lie on each other."""
     return _pipe(rng, frame, rng.uniform(0, 0.04))
 
 
-_LAYOUTS: dict[str, Callable[[Random, _Frame, float, float], Part]] = {
+_LAYOUTS: dict[str, Callable[[Random, _FilmFrame, float, float], Part]] = {
     "plate": _plate,
     "girth": _girth,
     "multiple": _multiple,
@@ -202,4 +202,4 @@ def draw_part(
     off_centre: float,
 ) -> Part:
     """A part whose weld runs at `angle` radians, up to `off_centre` of the way to the film's edge."""
-    return _LAYOUTS[layout](rng, _Frame(shape, angle), width_px, off_centre)
+    return _LAYOUTS[layout](rng, _FilmFrame(shape, angle), width_px, off_centre)

@@ -15,7 +15,7 @@ from weldlens.synth.films.parts import Course, Part, draw_part
 
 
 @dataclass(frozen=True)
-class Setup:
+class FilmSetup:
     """What is radiographed, and how. Whatever it leaves open is drawn at random."""
 
     shape: tuple[int, int]
@@ -45,7 +45,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Shot:
+class SimulatedFilm:
     picture: np.ndarray
     kinds: list[str]
     numbers: np.ndarray
@@ -59,7 +59,7 @@ class Shot:
     """The mask of the borders, and of the air beside a pipe."""
 
 
-def shoot(rng: Random, setup: Setup, kinds: Sequence[str]) -> Shot:
+def shoot(rng: Random, setup: FilmSetup, kinds: Sequence[str]) -> SimulatedFilm:
     """A radiograph with a flaw of each of `kinds`, as far as there is room for them."""
     style, medium = setup.bead, setup.medium
     part = draw_part(
@@ -118,11 +118,11 @@ def shoot(rng: Random, setup: Setup, kinds: Sequence[str]) -> Shot:
     if medium.burnt_share:
         # A deep flaw may be clipped itself. It is lost only where the metal round it is too.
         numbers[cv2.blur(clipped.astype(np.float32), (31, 31)) > 0.7] = 0
-    return Shot(stored, list(kinds), numbers, part.courses, weld, hidden, outside)
+    return SimulatedFilm(stored, list(kinds), numbers, part.courses, weld, hidden, outside)
 
 
 def _weld_metal(
-    rng: Random, setup: Setup, part: Part, kinds: list[str]
+    rng: Random, setup: FilmSetup, part: Part, kinds: list[str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The beads with their flaws, bent onto the film; the flaws' numbers; and the beads' mask."""
     metal, numbers = np.zeros(setup.shape, np.float32), np.zeros(setup.shape, np.uint8)

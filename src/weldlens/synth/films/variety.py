@@ -6,7 +6,7 @@ from weldlens.synth.films.beads import BeadStyle
 from weldlens.synth.films.exposure import MEDIA, Medium, random_medium
 from weldlens.synth.films.fields import Random, chance, log_uniform
 from weldlens.synth.films.parts import LAYOUTS
-from weldlens.synth.films.shot import Setup
+from weldlens.synth.films.shot import FilmSetup
 
 REFERENCE_PIXEL_MM = 0.08
 """The pixel size at which `zoom` is 1."""
@@ -44,7 +44,9 @@ def random_bead(rng: Random, width_px: float, *, zoom: float, medium: Medium) ->
     return BeadStyle(width_px, height, hand_welded)
 
 
-def random_setup(rng: Random, shape: tuple[int, int], *, zoom: float, grain: float = 1.0) -> Setup:
+def random_setup(
+    rng: Random, shape: tuple[int, int], *, zoom: float, grain: float = 1.0
+) -> FilmSetup:
     """A whole radiograph of any part, on any medium."""
     short_side = min(shape)
     is_long = max(shape) > 2.4 * short_side
@@ -64,7 +66,7 @@ def random_setup(rng: Random, shape: tuple[int, int], *, zoom: float, grain: flo
     )
     is_marked = not is_cropped and chance(rng, 0.3 if medium == "radioscopy" else 0.85)
     recorder = random_medium(rng, medium)
-    return Setup(
+    return FilmSetup(
         shape,
         random_bead(rng, max(share * short_side, 4), zoom=zoom, medium=recorder),
         recorder,

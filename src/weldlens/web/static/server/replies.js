@@ -6,6 +6,7 @@
  * @typedef {[left: number, top: number, right: number, bottom: number]} Box
  * @typedef {[from: number, to: number]} Span
  * @typedef {"rt" | "tofd" | "pulse-echo"} Modality
+ * @typedef {{is_ultrasound: boolean, has_lateral_wave: boolean}} Technique
  */
 
 // Accounts
@@ -106,7 +107,7 @@
  */
 
 /**
- * @typedef {object} ShotSettings How a shot is inspected. The server leaves out what is not set.
+ * @typedef {object} ShotSettings How a shot is inspected.
  * @property {string | null} [modality]
  * @property {number | null} [pixel_size]
  * @property {number | null} [thickness]
@@ -114,7 +115,7 @@
  * @property {string | null} [classifier]
  * @property {string | null} [procedure]
  * @property {string[]} [rules]
- * @property {ProcedureSections} [calibration] The reviewer's own values, over the procedure's.
+ * @property {ProcedureSections | null} [calibration] The reviewer's values, over the procedure's.
  *
  * @typedef {Record<string, Record<string, number | null>>} ProcedureSections
  */
@@ -132,7 +133,7 @@
 /**
  * @typedef {object} Scan
  * @property {string} name
- * @property {Modality} modality
+ * @property {Technique} traits
  * @property {[rows: number, columns: number]} shape
  * @property {Axes} axes
  * @property {string | null} scale_source
@@ -168,7 +169,7 @@
 /**
  * @typedef {object} PictureFacts What the viewer needs to fetch a scan's tiles and show them.
  * Tiles hold 16-bit codes, and the scan's own value is `low + code * step`.
- * @property {Modality} modality
+ * @property {Technique} traits
  * @property {[rows: number, columns: number]} shape
  * @property {Axes} axes
  * @property {number} levels Level 0 is the scan itself, and each further level halves its sides.

@@ -28,7 +28,7 @@ export function paintTiles(pen, scan) {
   const coarsest = scan.facts.levels - 1;
   const finest = clamp(Math.floor(LEVEL_BIAS - Math.log2(zoom)), 0, coarsest);
   const between = Math.min(finest + 2, coarsest);
-  pen.imageSmoothingEnabled = scan.facts.modality !== "rt" || zoom < SQUARE_PIXELS_ZOOM;
+  pen.imageSmoothingEnabled = scan.facts.traits.is_ultrasound || zoom < SQUARE_PIXELS_ZOOM;
   let missingTiles = 0;
   for (const level of new Set([coarsest, between, finest])) {
     missingTiles += paintLevel(pen, scan, level);

@@ -22,11 +22,11 @@ export function axisValue(axis, coordinate) {
  * @param {PictureFacts} facts
  * @param {[Point, Point]} line
  */
-export function lengthText({ axes, modality }, [[startX, startY], [endX, endY]]) {
+export function lengthText({ axes, traits }, [[startX, startY], [endX, endY]]) {
   const width = Math.abs(endX - startX) * (axes.columns?.step ?? 1);
   const height = Math.abs(endY - startY) * (axes.rows?.step ?? 1);
   const unit = unitOf(axes.columns);
-  if (modality === "rt") {
+  if (!traits.is_ultrasound) {
     return `${Math.hypot(width, height).toFixed(2)} ${unit}`;
   }
   return `${width.toFixed(1)} ${unit} along, ${height.toFixed(2)} ${axes.rows?.unit ?? "rows"}`;

@@ -56,7 +56,7 @@ export class View {
     this.#canvas = canvas;
     this.#rows = facts.shape[0];
     this.#columns = facts.shape[1];
-    this.#isRadiograph = facts.modality === "rt";
+    this.#isRadiograph = !facts.traits.is_ultrasound;
     this.#onChange = onChange;
     this.fit();
   }

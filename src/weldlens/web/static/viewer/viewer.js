@@ -101,7 +101,7 @@ export class Viewer {
       this.scan?.id.shotId === id.shotId && this.scan.facts.shape.join() === facts.shape.join();
     const kept = isAlike ? this.scan : null;
     // The A-scan takes room from the canvas, so it is shown or hidden before the view is fitted.
-    this.#aScanCanvas.hidden = facts.modality === "rt";
+    this.#aScanCanvas.hidden = !facts.traits.is_ultrasound;
     this.scan = {
       id,
       facts,

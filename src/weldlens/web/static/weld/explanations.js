@@ -29,10 +29,12 @@ export class Explanations {
     this.explainer = me.explainers.at(index) ?? null;
   }
 
-  /** @param {string | undefined} markId */
-  async showFor(markId) {
+  /** @param {import("../server/replies.js").MarkEdit | undefined} mark */
+  async showFor(mark) {
     const { explainer } = this;
-    const wanted = markId && explainer ? `${markId} ${explainer}` : null;
+    const markId = mark?.id;
+    // The map depends on the mark's box and class too, so a change of either asks again.
+    const wanted = mark && explainer ? [markId, explainer, mark.name, mark.box].join() : null;
     if (wanted === this.#requested) {
       return;
     }

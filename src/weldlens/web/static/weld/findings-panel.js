@@ -157,7 +157,7 @@ function shotButtons(review) {
     return null;
   }
   const buttons = [button("Settings…", () => askForSettings(review))];
-  if (scan?.modality === "rt") {
+  if (scan && !scan.traits.is_ultrasound) {
     buttons.push(button("IQI wire…", () => askForIqiWire(review)));
   } else if (scan) {
     buttons.push(button("Calibrate…", () => askForCalibration(review, scan)));

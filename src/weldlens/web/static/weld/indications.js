@@ -28,7 +28,7 @@ const CSS_CLASSES = {
 /** @param {PageParts} page */
 export function indicationsTable({ review, actions }) {
   const hasScale = Boolean(review.scan?.axes.columns);
-  const isRadiograph = review.scan?.modality === "rt";
+  const isRadiograph = review.scan?.traits.is_ultrasound === false;
   const hasBeams = review.scans.length > 1;
   const rows = review.marks.map((mark) => {
     const { edit, found } = mark;

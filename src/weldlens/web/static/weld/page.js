@@ -60,7 +60,7 @@ class WeldPage {
     this.toolbar.draw();
     this.viewer.redraw();
     // An explanation can take seconds, so nothing waits for it.
-    this.explanations.showFor(review.chosenMark?.edit.id).catch(toastError);
+    this.explanations.showFor(review.chosenMark?.edit).catch(toastError);
   }
 
   #drawFindings() {

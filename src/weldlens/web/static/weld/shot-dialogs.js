@@ -182,7 +182,7 @@ export function recalibrate(review, sections) {
  * @param {Scan} scan
  * @returns {{section: string, name: string, label: string, inUse?: number}[]}
  */
-function calibrationValues({ modality, calibration, axes }) {
+function calibrationValues({ traits, calibration, axes }) {
   const forTofd = [
     {
       section: "probe",
@@ -228,7 +228,7 @@ function calibrationValues({ modality, calibration, axes }) {
       inUse: calibration.velocity_mm_us,
     },
     { section: "calibration", name: "sample_us", label: "Time step, µs", inUse: axes.rows?.step },
-    ...(modality === "tofd" ? forTofd : forPulseEcho),
+    ...(traits.has_lateral_wave ? forTofd : forPulseEcho),
     {
       section: "calibration",
       name: "drop_db",
@@ -279,8 +279,11 @@ export function askForScale(review, [[startX, startY], [endX, endY]]) {
     throw new Error("This scan's positions come from its encoder.");
   }
   // The rows of an ultrasonic scan are time, so they are no part of a length.
-  const heightPx = review.scan?.modality === "rt" ? endY - startY : 0;
+  const heightPx = review.scan?.traits.is_ultrasound ? 0 : endY - startY;
   const lengthPx = Math.hypot(endX - startX, heightPx);
+  if (lengthPx < 1) {
+    throw new Error("Measure a length along the scan, and then set the scale.");
+  }
   const label = `The true length of these ${lengthPx.toFixed(1)} pixels, in mm`;
   showForm({
     title: "Set the scale",

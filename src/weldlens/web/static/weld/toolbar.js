@@ -28,16 +28,15 @@ export class Toolbar {
   }
 
   draw() {
-    const modality = this.#review.scan?.modality;
-    const isUltrasound = modality !== undefined && modality !== "rt";
+    const traits = this.#review.scan?.traits;
     const { measuredLine, showsOverlays } = this.#viewer;
     const { explainer } = this.#explanations;
     fill(
       this.element,
       this.#toolButton("Draw", "D", () => this.toggleDraw()),
       this.#toolButton("Measure", "M", () => this.toggleMeasure()),
-      isUltrasound && this.#toolButton("Tips", "T", () => this.toggleTips()),
-      modality === "tofd" && this.#toolButton("Landmarks", "L", () => this.toggleLandmarks()),
+      traits?.is_ultrasound && this.#toolButton("Tips", "T", () => this.toggleTips()),
+      traits?.has_lateral_wave && this.#toolButton("Landmarks", "L", () => this.toggleLandmarks()),
       measuredLine && button("Set scale", () => this.setScale(), { key: "K" }),
       button("Overlays", () => this.toggleOverlays(), { key: "O", "aria-pressed": showsOverlays }),
       button(explainer ? `Explain: ${explainer}` : "Explain", () => this.nextExplainer(), {

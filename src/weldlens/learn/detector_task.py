@@ -1,9 +1,7 @@
 """What the training loop needs in order to teach a detector."""
 
-import itertools
 import math
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -14,20 +12,19 @@ from torch import nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from weldlens.core.card import ModelCard
-from weldlens.detect.bundle import as_detector
 from weldlens.learn.architectures import Design
 from weldlens.learn.devices import has_bfloat16
 from weldlens.learn.draws import Pool
 from weldlens.learn.examples import Example, Sampler
-from weldlens.learn.export import as_network
-from weldlens.qualification.matching import Outcome
+from weldlens.learn.records import Check
+from weldlens.learn.validation import as_if_assessed, outcomes_of, patch_outcomes
 from weldlens.qualification.metrics import figures, tally
 
 _SHARE_PER_VALIDATION = 0.01
 _MOST_WORKERS = 6
 
 
-class DetectorLesson:
+class DetectorTask:
     def __init__(
         self,
         pool: Pool,
@@ -63,18 +60,20 @@ class DetectorLesson:
         for batch in DataLoader(stream, None, num_workers=workers, multiprocessing_context=context):
             yield self._loss(network, batch)
 
-    def validate(self, network: nn.Module) -> dict[str, float]:
+    def validate(self, network: nn.Module) -> Check | None:
         if not self._held:
-            return {}
-        outcomes = outcomes_of(
-            self._design.deploy(network), self._card, self._validation, self._allowance_s
-        )
+            return None
+        design, deployed = self._design, self._design.deploy(network)
+        look = patch_outcomes if design.cut else outcomes_of
+        outcomes = look(deployed, self._card, self._validation, self._allowance_s)
         # Later checks use the scans that the first had time for, so that they compare.
-        self._held = self._held[: math.ceil(len(outcomes) / self._design.recipe.batch_size) + 1]
+        self._held = self._held[: math.ceil(len(outcomes) / design.recipe.batch_size) + 1]
         self._validation, self._allowance_s = self._validation[: len(outcomes)], math.inf
-        f1 = figures(tally(outcomes, iou=self._design.iou), self._card.threshold)["f1"]
-        losses = [self._loss(network, list(map(torch.from_numpy, k))).item() for k in self._held]
-        return {"loss": float(np.mean(losses)), "f1": f1 or 0.0}
+        scores = figures(tally(as_if_assessed(outcomes), iou=design.iou), self._card.threshold)
+        losses = [
+            self._loss(network, list(map(torch.from_numpy, batch))).item() for batch in self._held
+        ]
+        return Check(float(np.mean(losses)), scores.f1 or 0.0)
 
     def _loss(self, network: nn.Module, batch: Sequence[torch.Tensor]) -> torch.Tensor:
         device, recipe = next(network.parameters()).device, self._design.recipe
@@ -94,25 +93,3 @@ class _Batches(IterableDataset):
         sampler = self._sampler(seed)
         while True:
             yield tuple(sampler.batch(self._size))
-
-
-def outcomes_of(
-    deployed: nn.Module, card: ModelCard, examples: list[Example], seconds: float
-) -> list[Outcome]:
-    """Whole scans through the inference path, for as many as `seconds` allows (two at least)."""
-    detector = as_detector(as_network(deployed), card)
-    deadline, outcomes = time.monotonic() + seconds, []
-    for example in examples:
-        found = detector.find(example.scan).indications
-        outcomes.append(Outcome.of(example.sample, example.scan.shape, found))
-        if len(outcomes) > 1 and time.monotonic() > deadline:
-            break
-    return outcomes
-
-
-def interleaved(examples: list[Example]) -> list[Example]:
-    """Shuffled, with the groups taking turns, so that any first few stand for all."""
-    groups: dict[str, list[Example]] = {}
-    for index in np.random.default_rng(0).permutation(len(examples)):
-        groups.setdefault(examples[index].sample.group, []).append(examples[index])
-    return [k for turn in itertools.zip_longest(*groups.values()) for k in turn if k is not None]

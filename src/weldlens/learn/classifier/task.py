@@ -14,6 +14,7 @@ from weldlens.core.tiles import LabelledTile
 from weldlens.learn.classifier.networks import Classifier
 from weldlens.learn.classifier.views import Views
 from weldlens.learn.devices import has_bfloat16
+from weldlens.learn.records import Check
 from weldlens.qualification.classification import classification_figures
 
 _SMOOTHING = 0.05
@@ -32,7 +33,7 @@ class FeatureCache:
 
 
 @dataclass
-class TileLesson:
+class TileTask:
     views: Views
     validation: list[LabelledTile]
     classes: list[str]
@@ -53,25 +54,25 @@ class TileLesson:
             numbers = np.arange(self.batch_size) + step * self.batch_size
             chosen = (numbers % kept if kept else numbers + (self.seed << 32)).tolist()
             maps = self._maps(model, chosen, views.picture)
-            truth = torch.tensor([views.class_of(k) for k in chosen], device=maps.device)
+            truth = torch.tensor([views.class_of(number) for number in chosen], device=maps.device)
             loss = functional.cross_entropy(model.logits(maps), truth, label_smoothing=_SMOOTHING)
             yield loss + _SPARSITY * maps.relu().mean()
 
-    def validate(self, network: nn.Module) -> dict[str, float]:
+    def validate(self, network: nn.Module) -> Check | None:
         if not self.validation:
-            return {}
+            return None
         logits, truth = self.validation_logits(cast(Classifier, network))
-        f1 = classification_figures(logits.softmax(1).numpy(), truth.numpy(), self.classes)[
-            "macro_f1"
-        ]
+        f1 = classification_figures(logits.softmax(1).numpy(), truth.numpy(), self.classes).macro_f1
         self.on_validation(f1)
-        return {"loss": functional.cross_entropy(logits, truth).item(), "f1": f1}
+        return Check(functional.cross_entropy(logits, truth).item(), f1)
 
     @torch.no_grad()
     def validation_logits(self, model: Classifier) -> tuple[torch.Tensor, torch.Tensor]:
         numbers = torch.arange(len(self.validation)).split(_VALIDATION_BATCH)
         parts = [
-            model.logits(self._maps(model, (~part).tolist(), lambda k: self.validation[~k].input))
+            model.logits(
+                self._maps(model, (~part).tolist(), lambda number: self.validation[~number].input)
+            )
             for part in numbers
         ]
         truth = torch.tensor([self.classes.index(tile.name) for tile in self.validation])
@@ -81,14 +82,20 @@ class TileLesson:
         self, model: Classifier, numbers: Sequence[int], picture: Callable[[int], np.ndarray]
     ) -> torch.Tensor:
         device, cache = model.head.weight.device, self.cache
-        features = {k: cache.kept[self.key, k] for k in numbers if (self.key, k) in cache.kept}
+        features = {
+            number: cache.kept[self.key, number]
+            for number in numbers
+            if (self.key, number) in cache.kept
+        }
         with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
-            if new := [k for k in numbers if k not in features]:
-                tiles = torch.from_numpy(np.stack([picture(k) for k in new], dtype=np.float32))
+            if new := [number for number in numbers if number not in features]:
+                tiles = torch.from_numpy(
+                    np.stack([picture(number) for number in new], dtype=np.float32)
+                )
                 made = model.start(tiles[:, None].to(device))
                 features |= dict(zip(new, made, strict=True))
                 if len(model.frozen) and cache.free_bytes >= made.nbytes:
                     cache.free_bytes -= made.nbytes
-                    cache.kept |= {(self.key, k): features[k] for k in new}
-            batch = torch.stack([features[k] for k in numbers])
+                    cache.kept |= {(self.key, number): features[number] for number in new}
+            batch = torch.stack([features[number] for number in numbers])
             return model.maps(batch.contiguous(memory_format=torch.channels_last))

@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec import structs
 
-from weldlens.core.card import Tile
+from weldlens.core.card import Normalising, Tile
 from weldlens.core.dataset import SOUND, Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.progress import Progress
 from weldlens.core.scan import Scan
+from weldlens.core.serialising import extended
 from weldlens.core.tiles import LabelledTile
 from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.preprocess import tile_input
 from weldlens.detect.resampling import rescaled_box
 from weldlens.formats.scans import read_sample
 from weldlens.inspection.settings import Settings
+from weldlens.qualification.classification import ClassificationFigures, classification_figures
+from weldlens.qualification.metrics import Tally, figures
 from weldlens.synth.cuts import Cutter, share_out
 
-_SIDES = {"rt": 224, "tofd": 64, "pulse-echo": 64}
 _SMALLEST_INPUT = 64
 _TEST_TILES = 250
 
@@ -31,7 +34,7 @@ def choose_tile(scans: list[Scan], *, whole: bool, side: int | None, resolution:
     shapes = np.array([scan.shape for scan in scans])
     if whole and side:
         raise WeldlensError("--tile is for cutting whole scans, and these files are tiles already.")
-    wanted = side or _SIDES[str(scans[0].modality)]
+    wanted = side or scans[0].technique.tile_px
     shape = np.median(shapes, axis=0) if whole else np.full(2, min(wanted, shapes.min()))
     shrunk = np.maximum(shape * min(1, resolution / shape.max()), _SMALLEST_INPUT)
     (rows, columns), (down, across) = np.rint([shape, shrunk]).astype(int).tolist()
@@ -47,8 +50,11 @@ def choose_classes(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]:
         raise WeldlensError(
             f'{dataset.root}: has no class "{min(unknown)}". It has {", ".join(names.values())}.'
         )
-    has_sound = not are_tiles(dataset.samples) or any(not k.labels for k in dataset.samples)
-    return [SOUND] * has_sound + [name for key, name in names.items() if key in asked]
+    has_sound = not are_tiles(dataset.samples) or any(
+        not sample.labels for sample in dataset.samples
+    )
+    flaws = [name for key, name in names.items() if key in asked]
+    return [SOUND, *flaws] if has_sound else flaws
 
 
 def cut_tiles(
@@ -65,6 +71,7 @@ def cut_tiles(
 ) -> Iterator[LabelledTile]:
     """Each file once, or about `count` cuts a class. A `model`'s test tiles also get their truth."""
     rng, whole = np.random.default_rng(seed), are_tiles(samples)
+    normalising = model.card.normalising if model else Normalising()
     plan = {} if whole else share_out(samples, classes, count, rng)
     for done, number in enumerate(range(len(samples)) if whole else plan):
         progress("Cutting tiles", done, len(plan) or len(samples))
@@ -75,7 +82,7 @@ def cut_tiles(
         scan = settings.apply(read_sample(sample), sample.path)
         if whole:
             window = slice(0, scan.shape[0]), slice(0, scan.shape[1])
-            values = tile_input(scan.data, tile.input_shape).astype(np.float16)
+            values = tile_input(scan.data, tile.input_shape, normalising).astype(np.float16)
             yield LabelledTile(values, name, sample, window)
             continue
         shape = tile.shape
@@ -91,9 +98,11 @@ def cut_tiles(
                 name, windows = SOUND, cutter.of_sound(times, off_weld=off_weld)
             else:
                 name, windows = sample.labels[index].name, cutter.of_flaw(index, times)
-            alike = [i for i, label in enumerate(sample.labels) if label.name == name]
+            alike = [place for place, label in enumerate(sample.labels) if label.name == name]
             for window in windows:
-                values = tile_input(scan.data[window], tile.input_shape).astype(np.float16)
+                values = tile_input(scan.data[window], tile.input_shape, normalising).astype(
+                    np.float16
+                )
                 truth = cutter.truth(window, alike) if model else None
                 yield LabelledTile(values, name, sample, window, truth)
 
@@ -108,12 +117,46 @@ def trial_tiles(
 ) -> tuple[Iterator[LabelledTile], list[str]]:
     """The tiles to test a classifier on, and notes on the classes that it does not know."""
     known = {name.casefold() for name in model.classes}
-    names = sorted(
-        {label.name for sample in samples for label in sample.labels}.union([SOUND] * sound)
-    )
+    labelled = {label.name for sample in samples for label in sample.labels}
+    names = sorted(labelled | {SOUND} if sound else labelled)
     classes = [name for name in names if name.casefold() in known]
     unknown = ", ".join(name for name in names if name not in [*classes, SOUND])
     tiles = cut_tiles(
         samples, classes, model.tile, settings, progress, count=_TEST_TILES, model=model
     )
-    return tiles, [f"Left out, as classes that the model does not know: {unknown}."] * bool(unknown)
+    if unknown:
+        return tiles, [f"Left out, as classes that the model does not know: {unknown}."]
+    return tiles, []
+
+
+class TileScores(ClassificationFigures, frozen=True):
+    """`tp` to `false_calls_per_scan` ignore the class: they are of flaw against sound."""
+
+    tiles: int
+    tp: int
+    fp: int
+    fn: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    ap: float | None
+    dice: float | None
+    false_calls_per_scan: float | None
+
+
+def score_tiles(tiles: Iterator[LabelledTile], model: TileClassifier) -> TileScores:
+    known, truth = [name.casefold() for name in model.classes], []
+
+    def read(tile: LabelledTile) -> np.ndarray:
+        truth.append(known.index(tile.name.casefold()))
+        return tile.input
+
+    probabilities = model.probabilities(map(read, tiles))
+    if not truth:
+        raise WeldlensError(f"No tile is of the model's classes ({', '.join(model.classes)}).")
+    is_flawed = np.not_equal(model.classes, SOUND)[truth]
+    counts = Tally.of_scores(model.flawed(probabilities).sum(axis=1), is_flawed)
+    naming = classification_figures(probabilities, np.array(truth), model.classes)
+    return extended(
+        figures(counts, model.threshold), TileScores, tiles=len(truth), **structs.asdict(naming)
+    )

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weldlens.api.inputs import list_inputs
 from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import file_hash
 from weldlens.core.progress import Progress
-from weldlens.core.scan import Modality, Scan
 from weldlens.detect.bundle import load_model
 from weldlens.detect.segmenter import Segmenter
-from weldlens.formats.scans import read_sample, read_scans
+from weldlens.formats.inputs import list_inputs
+from weldlens.formats.scans import read_scans
+from weldlens.inspection.loading import load_scans
 from weldlens.inspection.settings import Settings
 from weldlens.learn.examples import Example
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
 from weldlens.learn.teacher import taught
 
 _MOST_CLASSES = 254
@@ -22,7 +22,6 @@ _MOST_CLASSES = 254
 
 @dataclass
 class Material:
-    modality: Modality
     classes: list[str]
     labelled: list[Example]
     teacher: Segmenter | None
@@ -30,33 +29,10 @@ class Material:
     notes: list[str] = field(default_factory=list)
 
 
-def load_scans(
-    samples: list[Sample], settings: Settings, progress: Progress
-) -> tuple[Modality, list[tuple[Scan, Sample]]]:
-    """Each sample's scan. They must share one modality, and say where their flaws are."""
-    loaded: list[tuple[Scan, Sample]] = []
-    for done, sample in enumerate(samples):
-        progress("Loading", done, len(samples))
-        if any(label.box is None for label in sample.labels):
-            raise WeldlensError(
-                f"{sample.path.name}: its label gives a class but no place. "
-                "This needs masks, outlines or boxes."
-            )
-        scan = settings.apply(read_sample(sample), sample.path)
-        if loaded and scan.modality != loaded[0][0].modality:
-            raise WeldlensError(
-                f"{sample.path.name}: is {scan.modality}, but {samples[0].path.name} is "
-                f"{loaded[0][0].modality}. Keep each modality in a folder of its own."
-            )
-        loaded.append((scan, sample))
-    assert loaded[0][0].modality is not None
-    return loaded[0][0].modality, loaded
-
-
-def load_material(dataset: Dataset, options: Options, progress: Progress) -> Material:
+def load_material(dataset: Dataset, options: TrainingOptions, progress: Progress) -> Material:
     teacher = _teacher(options)
     card = teacher.card if teacher else None
-    settings = Settings.of(options.modality, pixel_size=options.pixel_size, card=card)
+    settings = Settings.of(options.inspection, card)
     samples = [sample for sample in dataset.samples if not sample.has_sunk_flaw]
     present = {label.name for sample in samples for label in sample.labels}
     classes = [name for name in dataset.classes if name in present]
@@ -64,9 +40,9 @@ def load_material(dataset: Dataset, options: Options, progress: Progress) -> Mat
         raise WeldlensError(
             f"{dataset.root}: has flaws of {len(classes)} classes; a model learns 1 to {_MOST_CLASSES}."
         )
-    modality, scans = load_scans(samples, settings, progress)
+    scans = load_scans(samples, settings, progress)
     examples = [Example.of(scan, sample, classes) for scan, sample in scans]
-    material = Material(modality, classes, examples, teacher)
+    material = Material(classes, examples, teacher)
     if sunk := len(dataset.samples) - len(samples):
         material.notes.append(
             f"{sunk} scans are left out: their virtual flaw sank below the noise."
@@ -81,14 +57,14 @@ def load_material(dataset: Dataset, options: Options, progress: Progress) -> Mat
     return material
 
 
-def _teacher(options: Options) -> Segmenter | None:
+def _teacher(options: TrainingOptions) -> Segmenter | None:
     teacher = load_model(Path(options.teacher)) if options.teacher else None
     if not isinstance(teacher, Segmenter | None):
         raise WeldlensError(f"{options.teacher}: draws no outlines, so it cannot be a --teacher.")
     return teacher
 
 
-def _tighten(examples: list[Example], options: Options, progress: Progress) -> None:
+def _tighten(examples: list[Example], options: TrainingOptions, progress: Progress) -> None:
     from weldlens.learn.devices import choose_device
     from weldlens.learn.sam.boxes import Tightener
 

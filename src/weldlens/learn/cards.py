@@ -5,17 +5,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from weldlens.core.card import Lineage, ModelCard
+from weldlens.core.card import Lineage, ModelCard, TrainingRecord
 from weldlens.core.dataset import Sample
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.appearance import usual_appearance
 from weldlens.detect.film.shipped import shipped_model, weld_sign
 from weldlens.detect.model import Model
-from weldlens.learn.options import Options
+from weldlens.learn.options import TrainingOptions
 
 
 def new_card(
-    options: Options,
+    options: TrainingOptions,
     scans: list[Scan],
     samples: list[Sample],
     held: set[str],
@@ -30,25 +30,27 @@ def new_card(
         "unlabelled": sum(not sample.group for sample in samples),
         "weights": options.weights and Path(options.weights).name,
     }
-    assert scans[0].modality is not None
+    technique = scans[0].technique
     if options.arch == "film":
         chosen["started_from"] = shipped_model("cpu").name
     fields.setdefault("pixel_size_mm", _common_step([scan.columns for scan in scans]))
     return ModelCard(
         arch=options.arch,
-        modality=scans[0].modality,
+        modality=technique.name,
         weld_sign=_common_weld_sign(scans),
         appearance=usual_appearance(scans),
-        sample_us=None
-        if scans[0].modality == "rt"
-        else _common_step([scan.rows for scan in scans]),
+        sample_us=_common_step([scan.rows for scan in scans]) if technique.is_ultrasound else None,
         lineage=Lineage(
             train_groups=sorted({sample.group for sample in samples if sample.group} - held),
             validation_groups=sorted(held),
-            inherited_groups=sorted(inherited.groups.union(*(k.source_groups for k in samples))),
-            file_hashes=sorted(set(inherited.file_hashes).union(*(k.hashes for k in samples))),
+            inherited_groups=sorted(
+                inherited.groups.union(*(sample.source_groups for sample in samples))
+            ),
+            file_hashes=sorted(
+                set(inherited.file_hashes).union(*(sample.hashes for sample in samples))
+            ),
         ),
-        training={"scans": len(samples), "options": chosen},
+        training=TrainingRecord(scans=len(samples), options=chosen),
         **fields,
     )
 
@@ -59,7 +61,7 @@ def _common_step(axes: list[Axis | None]) -> float | None:
 
 
 def _common_weld_sign(scans: list[Scan]) -> Literal[-1, 0, 1]:
-    if scans[0].modality != "rt":
+    if scans[0].technique.is_ultrasound:
         return 0
     some = scans[:: len(scans) // 25 + 1]
     signs = Counter(map(weld_sign, some))
@@ -77,6 +79,11 @@ def caveats(card: ModelCard, teacher: Model | None = None) -> list[str]:
     notes = []
     if card.never_validated and card.classes != ["flaw"]:
         notes.append(f"Never validated, for want of groups: {', '.join(card.never_validated)}.")
+    if card.validation.not_assessed:
+        notes.append(
+            f"{card.validation.not_assessed} validation scans were not fit to assess, so their "
+            "flaws count as misses. `inspect` gives the reasons."
+        )
     held = {group.casefold() for group in card.lineage.validation_groups}
     if teacher and held & teacher.card.lineage.groups:
         notes.append("The teacher has seen the validation groups, so their figures may flatter.")

@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from weldlens.api.batch import Batch
-from weldlens.api.inputs import list_inputs
 from weldlens.core.progress import Progress
+from weldlens.formats.inputs import list_inputs
+from weldlens.reporting.batch import Batch
 
 QUIET_S = 2.0
 """A file is taken as written once its size and time have held still this long."""

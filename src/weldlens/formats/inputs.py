@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.files import files_under
+from weldlens.core.files import RESULTS_FOLDER, files_under
 from weldlens.formats.scans import is_scan_file
 
-RESULTS_FOLDER = "weldlens-results"
 OVERLAY_SUFFIX = ".overlay.jpg"
 EXPLANATION_SUFFIX = ".explanation.png"
 VIEWS_SUFFIX = ".views.jpg"
@@ -15,11 +14,9 @@ VIEWS_SUFFIX = ".views.jpg"
 Paths = str | Path | Iterable[str | Path]
 
 
-def output_stem(path: Path, sha256: str, number: int) -> str:
+def output_stem(path: Path, sha256: str) -> str:
     """The hash keeps inputs of one name apart, in an archive of millions. A name is at most 255 bytes."""
-    return (
-        f"{path.stem.encode(errors='replace')[:120].decode(errors='ignore')}-{sha256[:16]}-{number}"
-    )
+    return f"{path.stem.encode(errors='replace')[:120].decode(errors='ignore')}-{sha256[:16]}"
 
 
 def as_paths(paths: Paths) -> list[Path]:

@@ -2,29 +2,35 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from weldlens.api.datasets import open_dataset
-from weldlens.api.qualify import size_column
-from weldlens.core.dataset import Dataset, Sample
+from weldlens.core.dataset import Dataset, Label, Sample
 from weldlens.core.errors import WeldlensError
-from weldlens.qualification.trials import size_of
+from weldlens.qualification.trials import size_column, size_of
 
 _FORMS = "all, class=NAME[+NAME], size=LOW..HIGH (either may be left out), flaws=N or data=FOLDER"
 
 
-def select(dataset: Dataset, flaw_set: str, share: float, seed: int) -> Dataset:
+def select(
+    dataset: Dataset, flaw_set: str, share: float, seed: int, open_other: Callable[[Path], Dataset]
+) -> Dataset:
     """The training samples of `flaw_set`, thinned to `share`. Flaw-free scans are always allowed."""
     rng = np.random.default_rng(seed)
     key, _, value = flaw_set.partition("=")
     if key == "data":
-        dataset = open_dataset(Path(value))
-    samples = (
-        dataset.samples if key in ("all", "data") else _filtered(dataset.samples, key, value, rng)
-    )
+        dataset = open_other(Path(value).absolute())
+    samples = dataset.samples
+    if key not in ("all", "data"):
+        is_allowed = _test_for(samples, key, value, rng)
+        samples = [
+            sample
+            for sample in samples
+            if all(is_allowed(sample, label) for label in sample.labels)
+        ]
     kept = sorted(rng.permutation(len(samples))[: math.ceil(share * len(samples))])
     samples = [samples[index] for index in kept]
     if not any(sample.labels for sample in samples):
@@ -34,21 +40,21 @@ def select(dataset: Dataset, flaw_set: str, share: float, seed: int) -> Dataset:
     return replace(dataset, samples=samples)
 
 
-def _filtered(
+def _test_for(
     samples: list[Sample], key: str, value: str, rng: np.random.Generator
-) -> list[Sample]:
+) -> Callable[[Sample, Label], bool]:
+    """Whether a flaw is in the set."""
     if key == "class":
         names = set(value.casefold().split("+"))
-        return [s for s in samples if all(k.name.casefold() in names for k in s.labels)]
+        return lambda sample, label: label.name.casefold() in names
     if key == "size" and (ends := re.fullmatch(r"(\d*\.?\d+)?\.\.(\d*\.?\d+)?", value)):
-        low, high, column = (
-            float(ends[1] or 0),
-            float(ends[2] or math.inf),
-            size_column(samples, None),
-        )
-        return [s for s in samples if all(low <= size_of(k, column) <= high for k in s.labels)]
+        low, high = float(ends[1] or 0), float(ends[2] or math.inf)
+        column = size_column(samples, None)
+        return lambda sample, label: low <= size_of(label, column) <= high
     if key == "flaws" and value.isdecimal():
-        flaws = sorted({k.flaw or s.group for s in samples for k in s.labels})
+        flaws = sorted(
+            {label.flaw or sample.group for sample in samples for label in sample.labels}
+        )
         chosen = set(rng.permutation(flaws)[: int(value)].tolist())
-        return [s for s in samples if all((k.flaw or s.group) in chosen for k in s.labels)]
+        return lambda sample, label: (label.flaw or sample.group) in chosen
     raise WeldlensError(f'--flaw-set "{key}={value}" is not one of: {_FORMS}.')

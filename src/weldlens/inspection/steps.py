@@ -1,0 +1,55 @@
+"""The steps of the pipeline that differ by technique: one row for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from weldlens.core.film_layout import FilmLayout
+from weldlens.core.indication import Indication
+from weldlens.core.results import ScanCalibration
+from weldlens.core.scan import Scan
+from weldlens.core.technique import PULSE_ECHO, RADIOGRAPHY, TOFD
+from weldlens.inspection.calibration import beam_calibration, film_calibration, tofd_calibration
+from weldlens.inspection.echo_validity import check_pulse_echo, check_tofd
+from weldlens.inspection.film_validity import check_film
+from weldlens.inspection.geometry import explain_geometry
+from weldlens.inspection.measure.echo import measure_echo
+from weldlens.inspection.measure.film import measure_on_film
+from weldlens.inspection.measure.tofd import join_tips, measure_tofd
+from weldlens.inspection.validity import Validity, ValidityLimits
+
+_Refinement = Callable[[Scan, list[Indication]], list[Indication]]
+
+
+def _unchanged(scan: Scan, calls: list[Indication]) -> list[Indication]:
+    return calls
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The layout that some of them take is a radiograph's, if its detector worked one out."""
+
+    check: Callable[[Scan, FilmLayout | None, Validity, ValidityLimits], None]
+    measure: Callable[[Scan, FilmLayout | None, Indication], Indication]
+    calibration: Callable[[Scan], ScanCalibration]
+    join: _Refinement = _unchanged
+    """Before measuring: calls that are parts of one flaw become one."""
+    explain: _Refinement = _unchanged
+    """After measuring: echoes of the weld's own shape are named so."""
+
+
+_STEPS = {
+    RADIOGRAPHY: Steps(check_film, measure_on_film, film_calibration),
+    TOFD: Steps(check_tofd, measure_tofd, tofd_calibration, join=join_tips),
+    PULSE_ECHO: Steps(check_pulse_echo, measure_echo, beam_calibration, explain=explain_geometry),
+}
+
+
+def steps_for(scan: Scan) -> Steps:
+    return _STEPS[scan.technique]
+
+
+def measure(
+    scan: Scan, calls: list[Indication], layout: FilmLayout | None = None
+) -> list[Indication]:
+    """The calls with the sizes and places that this scan can give."""
+    return [steps_for(scan).measure(scan, layout, call) for call in calls]
