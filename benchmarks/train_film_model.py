@@ -1,17 +1,16 @@
 """Train the shipped film model from nothing, on simulation alone.
 
 python benchmarks/train_film_model.py scene    the scene network
-python benchmarks/train_film_model.py flaws    the flaw network
+python benchmarks/train_film_model.py flaws    the flaw network; the two may run side by side
 python benchmarks/train_film_model.py ship     both into the package, as one graph with its card
 
-Each network trains from a fixed seed, and resumes if it is interrupted. It uses a GPU if there is
-one, and the other cores simulate. docs/benchmarks.md gives the times.
+Each network trains on one core from a fixed seed, and resumes if it is interrupted.
 """
 
 import json
-import os
 import sys
 
+import cv2
 import numpy as np
 import torch
 from common import RUNS
@@ -20,20 +19,16 @@ from safetensors.torch import load_file, save_file
 from weldlens.core.card import FilmReading, ModelCard, Outlining, TrainingRecord
 from weldlens.detect.film.model import NO_THUMBNAIL
 from weldlens.detect.film.shipped import SHIPPED_FOLDER
-from weldlens.learn.devices import choose_device
 from weldlens.learn.export import publish
 from weldlens.learn.film.graph import FilmGraph
 from weldlens.learn.film.networks import FlawNetwork, SceneNetwork, fold_normalisation
 from weldlens.learn.film.pretraining import pretrain
-from weldlens.learn.film.replay import Replay
-from weldlens.learn.film.scenes import scene_loss, simulated_scenes
-from weldlens.learn.film.strips import CLASSES, flaw_loss, simulated_patch, simulated_sheets
+from weldlens.learn.film.scenes import SceneTask
+from weldlens.learn.film.strips import CLASSES, FlawTask, simulated_patch
 from weldlens.learn.loop import count_parameters
 
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000}
-SHOWINGS = 4
-LESSONS = {"scene": (simulated_scenes, scene_loss), "flaws": (simulated_sheets, flaw_loss)}
 THRESHOLD, PLANAR_ODDS = 0.76, 4.0
 """Chosen on BAM's development films; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
@@ -46,19 +41,18 @@ def untrained(name):
 
 def train(name):
     torch.set_num_threads(1)
-    torch.backends.cudnn.benchmark = True
-    network = untrained(name).to(choose_device("auto"))
-    simulate, loss = LESSONS[name]
+    cv2.setNumThreads(0)
+    network = untrained(name)
+    task = SceneTask(SEED, batch_size=12) if name == "scene" else FlawTask(SEED)
     WORK.mkdir(parents=True, exist_ok=True)
     losses = pretrain(
         network,
-        Replay(simulate, SEED, SHOWINGS, workers=os.cpu_count() - 1),
-        loss,
+        task,
         steps=STEPS[name],
         checkpoint=WORK / f"{name}-checkpoint.safetensors",
         progress=show_progress,
     )
-    weights = {key: value.cpu().contiguous() for key, value in network.state_dict().items()}
+    weights = {key: value.contiguous() for key, value in network.state_dict().items()}
     save_file(weights, WORK / f"{name}.safetensors")
     print(name, json.dumps([round(part.mean(), 3) for part in np.array_split(losses, 10)]))
 

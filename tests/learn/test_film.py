@@ -1,4 +1,4 @@
-from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,14 +8,12 @@ from helpers import save_picture
 
 import weldlens
 from weldlens.core.errors import WeldlensError
-from weldlens.core.progress import silent
 from weldlens.core.technique import RADIOGRAPHY, TOFD
 from weldlens.detect.film.shipped import shipped_model
 from weldlens.learn.film.networks import FlawNetwork, SceneNetwork
 from weldlens.learn.film.pretraining import pretrain
-from weldlens.learn.film.replay import Replay
-from weldlens.learn.film.scenes import scene_loss, simulated_scenes
-from weldlens.learn.film.strips import CLASSES, flaw_loss, simulated_sheets
+from weldlens.learn.film.scenes import SceneTask
+from weldlens.learn.film.strips import CLASSES, FlawTask
 from weldlens.learn.options import TrainingOptions
 
 Y, X = grid(320, 640)
@@ -68,32 +66,18 @@ def test_the_film_model_is_the_default_for_radiographs_alone():
 @pytest.mark.parametrize("name", ["scene", "flaws"])
 def test_pretraining_lowers_the_loss(tmp_path, name):
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    if name == "scene":
-        network, lot, loss = SceneNetwork(), simulated_scenes(rng, 3), scene_loss
-    else:
-        network, lot, loss = FlawNetwork(len(CLASSES)), simulated_sheets(rng, 1), flaw_loss
+    network, task = (
+        (SceneNetwork(), SceneTask(0, 3))
+        if name == "scene"
+        else (FlawNetwork(len(CLASSES)), FlawTask(0))
+    )
+
+    def one_batch_for_ever(network, first_step):
+        while True:
+            yield next(task.losses(network, 0))
+
+    repeated = SimpleNamespace(losses=one_batch_for_ever)
     losses = pretrain(
-        network,
-        Replay(lambda _: lot, seed=0, showings=1),
-        loss,
-        steps=10,
-        checkpoint=tmp_path / "checkpoint.safetensors",
-        progress=silent,
+        network, repeated, steps=10, checkpoint=tmp_path / "c.safetensors", progress=lambda *_: None
     )
     assert losses[7] < 0.9 * losses[0]
-
-
-def random_lot(rng):
-    picture = rng.random((1, 1, 2, 3))
-    return picture, 2 * picture
-
-
-def test_replayed_batches_keep_answers_on_their_inputs_whatever_the_number_of_workers():
-    alone, helped = (
-        list(islice(Replay(random_lot, 0, 3, workers).batches(0, torch.device("cpu")), 5))
-        for workers in (0, 1)
-    )
-    for (inputs, answers), (same_inputs, _) in zip(alone, helped, strict=True):
-        assert inputs.shape == (3, 1, 2, 3)
-        assert torch.equal(answers, 2 * inputs) and torch.equal(inputs, same_inputs)

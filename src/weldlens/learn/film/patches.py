@@ -10,6 +10,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from weldlens.detect.film.strip import SIDE_MULTIPLE
+
 COLUMNS = 384
 """Of every patch: 31 mm at 80 µm."""
 _USUAL_AREA = 60
@@ -44,10 +46,9 @@ class Sheets(NamedTuple):
     answers: np.ndarray
 
     @classmethod
-    def of(cls, patches: list[WeldPatch], count: int = 1, *, rows: int | None = None) -> "Sheets":
-        """`count` sheets of `rows` each, or else one that holds all the patches."""
-        all_rows = sum(patch.rows for patch in patches)
-        kept_share = count * (rows or all_rows) / all_rows
+    def of(cls, patches: list[WeldPatch], count: int) -> "Sheets":
+        rows = sum(patch.rows for patch in patches)
+        kept_share = (rows - rows % (SIDE_MULTIPLE * count)) / rows
 
         def stacked(parts: list[np.ndarray]) -> np.ndarray:
             tall = np.concatenate(parts, axis=1)

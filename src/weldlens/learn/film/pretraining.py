@@ -1,6 +1,6 @@
 """Teaching both networks from simulation alone, which is how the shipped model is made."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,39 +9,36 @@ from torch import nn
 
 from weldlens.core.progress import Progress
 from weldlens.learn.checkpoint import Checkpoint
-from weldlens.learn.film.replay import Replay
-from weldlens.learn.loop import Budget, fit
+from weldlens.learn.loop import Budget, TrainingTask, fit
 from weldlens.learn.recipes import Recipe
+from weldlens.learn.records import Check
 
 _SETTLING_SHARE = 0.85
 """From here on, batch normalisation uses its running statistics, as it will in inference."""
 
 
-Loss = Callable[[nn.Module, Sequence[torch.Tensor]], torch.Tensor]
-
-
 @dataclass
-class _SimulatedTask:
-    """Its last steps are taken with the network in evaluation mode."""
+class _Settling:
+    """A task whose last steps are taken with the network in evaluation mode."""
 
-    replay: Replay
-    loss: Loss
+    task: TrainingTask
     steps: int
     steps_per_epoch: int = 1
 
     def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
-        batches = self.replay.batches(first_step, next(network.parameters()).device)
-        for step, batch in enumerate(batches, start=first_step):
-            yield self.loss(network.train(step < _SETTLING_SHARE * self.steps), batch)
+        losses, step = self.task.losses(network, first_step), first_step
+        while True:
+            network.train(step < _SETTLING_SHARE * self.steps)
+            yield next(losses)
+            step += 1
 
-    def validate(self, network: nn.Module) -> None:
-        """Simulation never repeats, so the training loss is a validation already."""
+    def validate(self, network: nn.Module) -> Check | None:
+        return self.task.validate(network)
 
 
 def pretrain(
     network: nn.Module,
-    replay: Replay,
-    loss: Loss,
+    task: TrainingTask,
     *,
     steps: int,
     checkpoint: Path,
@@ -55,7 +52,7 @@ def pretrain(
     state = Checkpoint(checkpoint, f"{steps} steps")
     return fit(
         network,
-        _SimulatedTask(replay, loss, steps),
+        _Settling(task, steps),
         recipe,
         Budget(steps=steps),
         checkpoint=state,

@@ -1,6 +1,6 @@
 """Teaching the scene network, on simulated thumbnails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,8 @@ _SHAPES = ((96, 384), (160, 240), (96, 384), (192, 192), (64, 512), (128, 288), 
 _FAINTEST_BEAD = 2.0
 """In grains. A lower bead counts as ground flush, so that the whole part is inspected."""
 _BROAD_KINDS = ("root-concavity", "burn-through", "lack-of-penetration", "metallic-inclusion")
+_POOL = 400
+"""Thumbnails of each shape that are kept to be shown again, mirrored or inverted."""
 
 
 def simulated_scene(
@@ -46,19 +48,52 @@ def simulated_scene(
     return scene_input(shot.picture.astype(np.float32)), maps
 
 
-def simulated_scenes(rng: np.random.Generator, count: int = 8) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs and maps of one shape. Half are inverted, since either polarity is as likely."""
-    shape = _SHAPES[rng.integers(len(_SHAPES))]
-    scenes = [simulated_scene(rng, shape) for _ in range(count)]
-    inputs, maps = (np.stack(parts) for parts in zip(*scenes, strict=True))
-    inputs[::2] *= -1
-    maps[::2, 3] ^= True
+class SceneTask:
+    steps_per_epoch = 1
+
+    def __init__(self, seed: int, batch_size: int) -> None:
+        self._seed, self._batch_size = seed, batch_size
+
+    def losses(self, network: nn.Module, first_step: int) -> Iterator[torch.Tensor]:
+        rng = np.random.default_rng([self._seed, first_step])
+        pools: dict[tuple[int, int], list[tuple[np.ndarray, np.ndarray]]] = {
+            shape: [] for shape in _SHAPES
+        }
+        fresh = self._batch_size // 3
+        while True:
+            shape = _SHAPES[rng.integers(len(_SHAPES))]
+            pool = pools[shape]
+            pool += [simulated_scene(rng, shape) for _ in range(fresh)]
+            del pool[:-_POOL]
+            again = [
+                pool[index] for index in rng.integers(len(pool), size=self._batch_size - fresh)
+            ]
+            inputs, maps = zip(
+                *(_varied(rng, *scene) for scene in pool[-fresh:] + again), strict=True
+            )
+            logits = network(
+                torch.from_numpy(np.stack(inputs)).contiguous(memory_format=torch.channels_last)
+            )
+            yield _scene_loss(
+                logits, functional.avg_pool2d(torch.from_numpy(np.stack(maps)).float(), 2)
+            )
+
+    def validate(self, network: nn.Module) -> None:
+        """Simulation never repeats, so the training loss is a validation already."""
+
+
+def _varied(
+    rng: np.random.Generator, inputs: np.ndarray, maps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    for axis in (1, 2):
+        if chance(rng, 0.5):
+            inputs, maps = np.flip(inputs, axis), np.flip(maps, axis)
+    if chance(rng, 0.5):
+        return -inputs, np.concatenate([maps[:3], ~maps[3:]])
     return inputs, maps
 
 
-def scene_loss(network: nn.Module, scenes: Sequence[torch.Tensor]) -> torch.Tensor:
-    logits = network(scenes[0].contiguous(memory_format=torch.channels_last))
-    maps = functional.avg_pool2d(scenes[1], 2)
+def _scene_loss(logits: torch.Tensor, maps: torch.Tensor) -> torch.Tensor:
     errors = functional.binary_cross_entropy_with_logits(logits, maps, reduction="none")
     # Polarity shows in the weld and the letters, so it is asked of them above all.
     telling = maps[:, 0] + 3 * maps[:, 1] + 0.03

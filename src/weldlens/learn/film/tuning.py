@@ -73,7 +73,7 @@ class WeldPatches:
         self._lacking = [kind for kind in CLASSES if kind not in labelled]
 
     def batch(self, size: int) -> Sheets:
-        return Sheets.of([self._patch().mirrored(self._rng) for _ in range(size)])
+        return Sheets.of([self._patch().mirrored(self._rng) for _ in range(size)], 1)
 
     def _patch(self) -> WeldPatch:
         rng = self._rng

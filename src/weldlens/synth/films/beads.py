@@ -12,10 +12,8 @@ from weldlens.synth.films.fields import (
     either_sign,
     log_uniform,
     lump,
-    overlap,
     soft_step,
     texture,
-    turned,
     wobble,
 )
 
@@ -84,10 +82,6 @@ def draw_bead(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> Bead:
         metal += streaks * np.minimum(2 * cap, 1) * log_uniform(rng, 0.1, 0.3 + 0.02 * style.height)
     if chance(rng, 0.65):
         metal += _skin(rng, style, shape) * np.minimum(4 * cap, 1)
-    if style.hand_welded and chance(rng, 0.35):
-        metal += _scales(rng, style, shape) * np.minimum(3 * cap, 1)
-    if chance(rng, 0.12):
-        metal += _overflow(rng, style, shape, toes)
     if chance(rng, 0.6):
         metal += _wrinkles(rng, metal)
     if chance(rng, 0.4):
@@ -259,36 +253,6 @@ def _skin(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> np.ndarray:
     return skin
 
 
-def _scales(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> np.ndarray:
-    """Pools that froze one on another, like a fish's scales, with a crease wherever two meet."""
-    width, (rows, length) = style.width_px, shape
-    half_width = width * log_uniform(rng, 0.12, 0.4) + 2
-    half_length = half_width * log_uniform(rng, 0.35, 1.3)
-    scale = lump(rng, half_length, half_width, raggedness=0.1, power=rng.uniform(0.4, 1))
-    scale = turned(scale, rng.normal(0, 25))
-    relief = np.zeros(shape, np.float32)
-    for _ in range(min(int(0.9 * width * length / (half_width * half_length)), 400)):
-        x = rng.uniform(0, length) - scale.shape[1] / 2
-        y = rows / 2 + rng.uniform(-0.5, 0.5) * width - len(scale) / 2
-        on_bead, on_scale = overlap(shape, scale.shape, int(x), int(y))
-        np.maximum(relief[on_bead], scale[on_scale] * rng.uniform(0.7, 1), out=relief[on_bead])
-    relief = blurred(relief.clip(0.35), log_uniform(rng, 0.7, 0.1 * half_length + 0.7)) - 0.7
-    return relief * log_uniform(rng, 3, min(0.7 * style.height, 22) + 3)
-
-
-def _overflow(
-    rng: Random, style: BeadStyle, shape: tuple[int, int], toes: np.ndarray
-) -> np.ndarray:
-    """Tongues of metal that ran over a toe."""
-    tongues = np.zeros(shape, np.float32)
-    for column in rng.integers(shape[1], size=1 + rng.poisson(shape[1] / (6 * style.width_px))):
-        radius = style.width_px * log_uniform(rng, 0.06, 0.25)
-        tongue = lump(rng, radius * rng.uniform(1, 2), radius, raggedness=0.2)
-        row = shape[0] / 2 + rng.choice(toes[:, column]) * rng.uniform(0.95, 1.2)
-        add_patch(tongues, tongue * (style.height * rng.uniform(0.2, 0.7)), column, row)
-    return blurred(tongues, log_uniform(rng, 0.7, 0.03 * style.width_px + 0.7))
-
-
 def _wrinkles(rng: Random, metal: np.ndarray) -> np.ndarray:
     """A bead's steep flanks are not smooth: they have ledges that run along the weld."""
     size = log_uniform(rng, 4, 14)
@@ -300,7 +264,7 @@ def _wrinkles(rng: Random, metal: np.ndarray) -> np.ndarray:
 
 def _toe_hollows(rng: Random, style: BeadStyle, across: np.ndarray, toes: np.ndarray) -> np.ndarray:
     """Melting leaves a shallow hollow at most toes, which is far too slight to be undercut."""
-    width = style.width_px * log_uniform(rng, 0.005, 0.06) + 1.2
+    width = style.width_px * log_uniform(rng, 0.015, 0.06) + 1.5
     distance = np.minimum(np.abs(across - toes[0]), np.abs(across - toes[1])) / width
     unevenness = 1 + rng.uniform(0.1, 0.6) * texture(
         rng, distance.shape, 4 * width, width * log_uniform(rng, 2, 12)

@@ -33,32 +33,7 @@ def surface(rng: Random, shape: tuple[int, int], zoom: float) -> np.ndarray:
             dent = lump(rng, radius * log_uniform(rng, 1, 4), radius, raggedness=0.3, power=1.5)
             dent = turned(blurred(dent, 0.2 * radius), rng.uniform(0, 180))
             add_patch(marks, dent * -log_uniform(rng, 0.8, 4), *rng.random(2) * shape[::-1])
-    if chance(rng, 0.25):
-        for _ in range(1 + _count(rng, shape, zoom, 0.5)):
-            add_patch(marks, _grinding(rng, zoom), *rng.random(2) * shape[::-1])
     return marks
-
-
-def _grinding(rng: Random, zoom: float) -> np.ndarray:
-    """A patch of parallel scores, where a disc took off spatter or a tack weld."""
-    patch = lump(rng, log_uniform(rng, 15, 120) * zoom, log_uniform(rng, 8, 60) * zoom)
-    scores = texture(
-        rng, patch.shape, log_uniform(rng, 2, 8) * zoom, log_uniform(rng, 20, 150) * zoom
-    )
-    patch *= (scores - rng.uniform(0, 1.5)) * log_uniform(rng, 0.3, 1.4)
-    return turned(patch, rng.normal(0, 10) if chance(rng, 0.5) else rng.uniform(0, 180))
-
-
-def add_tape(rng: Random, metal: np.ndarray, zoom: float) -> None:
-    """Sticky tape or a plastic sleeve: a faint rectangle, whose edge may be folded double."""
-    size = (log_uniform(rng, 100, 700) * zoom for _ in range(2))
-    tape = np.ones([int(side) + 8 for side in size], np.float32)
-    if chance(rng, 0.5):
-        hem = int(rng.uniform(6, 30) * zoom) + 1
-        tape[hem:-hem, hem:-hem] = rng.uniform(0.3, 0.8)
-    tape = blurred(np.pad(tape, 4), log_uniform(rng, 0.5, 2))
-    tape = turned(tape, rng.normal(0, 3)) * log_uniform(rng, 0.3, 2.5)
-    add_patch(metal, tape, *rng.random(2) * metal.shape[::-1])
 
 
 def _count(rng: Random, shape: tuple[int, ...], zoom: float, per_tile: float) -> int:
@@ -114,11 +89,6 @@ def add_scanner_marks(rng: Random, picture: np.ndarray, zoom: float) -> None:
         )
     if chance(rng, 0.25):
         picture += wobble(rng, columns, log_uniform(rng, 1.5, 12)) * log_uniform(rng, 0.05, 0.35)
-    if chance(rng, 0.06):
-        # Rollers in the processor leave bands from one end of a film to the other.
-        bands = np.sin(np.arange(rows, dtype=np.float32) / (log_uniform(rng, 2.5, 10) * zoom))
-        reach = (wobble(rng, rows, 150 * zoom) - 0.3).clip(0, 1)
-        picture += (bands * reach)[:, None] * log_uniform(rng, 0.3, 1.5)
     if chance(rng, 0.1):
         picture += wobble(rng, rows, log_uniform(rng, 1.5, 12))[:, None] * log_uniform(
             rng, 0.04, 0.15

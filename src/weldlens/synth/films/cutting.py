@@ -56,8 +56,6 @@ def _try_to_cut(
     else:
         x = int(rng.uniform(0, length) - columns / 2)
     loss, y = _laid_along(bead, shape, loss, x)
-    if shape.joins_others and not cutting.apart_px and numbers.any():
-        y, x = (rng.choice(np.argwhere(numbers)) - np.array(loss.shape) // 2).tolist()
     on_bead, on_loss = overlap(bead.metal.shape, loss.shape, x, y)
     loss = loss[on_loss]
     if min(loss.shape) < 3 or loss.max() < 0.2:

@@ -66,11 +66,6 @@ def add_grain(
 ) -> None:
     """`grain` is the noise of one pixel. Blurring it keeps its power at the size of a flaw."""
     noise = blurred(rng.standard_normal(picture.shape, np.float32), medium.grain_size_px)
-    if chance(rng, 0.2):
-        # A line scanner smears the grain along its rows.
-        smear = rng.uniform(0.05, 0.25)
-        kernel = np.array([[smear, 1 - 2 * smear, smear]], np.float32)
-        noise = cv2.filter2D(noise, -1, kernel if chance(rng, 0.5) else kernel.T)
     noise += texture(rng, picture.shape, log_uniform(rng, 4, 24) * zoom) * medium.mottle
     low, high = np.percentile(picture[::4, ::4], [3, 97]).tolist()
     thickness = ((picture - low) / (high - low + 10)).clip(0, 1) - 0.6

@@ -47,8 +47,6 @@ class Shape:
     """Its signal over the noise, summed over its pixels, is at least this. Grain can fake 5."""
     below_parent: bool = False
     """It counts as this kind of flaw only if it leaves the weld thinner than the parent metal."""
-    joins_others: bool = False
-    """It lies on a flaw that was cut before it, if there is one."""
 
 
 def _groove(
@@ -101,14 +99,7 @@ def _pore(rng: Random, site: Site) -> Shape:
         # Metal or slag has filled its middle, so that it shows as a ring.
         filling = rng.uniform(0.5, 0.95) * ((bubble - 0.45) / 0.3).clip(0, 1)
         bubble = (bubble / 0.5).clip(max=1) - filling
-    elif radius > 5 and chance(rng, 0.3):
-        # A bubble that rose towards the beam is darkest where it is seen end on.
-        core = _bubble(rng, radius * rng.uniform(0.35, 0.7))
-        x, y = np.array(bubble.shape[::-1]) / 2 + rng.normal(0, 0.2 * radius, 2)
-        add_patch(bubble, core * rng.uniform(0.5, 2), x, y)
-        bubble /= bubble.max()
-    shallowest = 2 + 0.15 * radius / site.zoom
-    return Shape(bubble, deepest, across, shallowest=shallowest, joins_others=chance(rng, 0.25))
+    return Shape(bubble, deepest, across, shallowest=2 + 0.15 * radius / site.zoom)
 
 
 def _cluster(rng: Random, site: Site) -> Shape:
@@ -211,8 +202,7 @@ def _crack(rng: Random, site: Site) -> Shape:
     if form < 0.48:
         length = max(6, int(min(site.bead_width * log_uniform(rng, 0.1, 0.8), 220 * site.zoom)))
         length = max(length, int(min(18 * site.zoom, 0.7 * site.bead_width)))
-        angle = 90 + rng.normal(0, 14) if chance(rng, 0.7) else rng.uniform(15, 165)
-        loss = turned(_crack_line(rng, length, fine, site.zoom), angle)
+        loss = turned(_crack_line(rng, length, fine, site.zoom), 90 + rng.normal(0, 14))
         room = max(0.9 - length / site.bead_width, 0.1)
         return Shape(loss, 7 if chance(rng, 0.8) else 40, rng.uniform(-room, room), least_signal=9)
     if form < 0.6:
@@ -232,7 +222,7 @@ def _crack(rng: Random, site: Site) -> Shape:
     if form < 0.78:
         # At a toe, or beyond it in the heat-affected zone.
         if chance(rng, 0.35):
-            return Shape(loss, 14, either_sign(rng), "toe", shallowest=4)
+            return Shape(loss, 14, either_sign(rng), "toe", shallowest=2)
         if chance(rng, 0.5):
             loss = _straight_line(
                 rng, site, log_uniform(rng, 0.8, 3) * site.zoom, rng.uniform(2, 6)
@@ -332,10 +322,6 @@ def _root_concavity(rng: Random, site: Site) -> Shape:
         (0.85 + swelling) * taper,
         rng.uniform(2, 4),
     )
-    if chance(rng, 0.4):
-        # The pool sagged at each weave, which leaves a chain of pits.
-        pits = np.abs(np.sin(np.cumsum(np.exp(0.3 * wobble(rng, length, half_width))) / half_width))
-        hollow *= 1 - rng.uniform(0.2, 0.6) * (1 - pits)
     shallowest = 4 + 0.55 * site.bead_height
     return Shape(
         hollow,
@@ -354,10 +340,10 @@ def _burn_through(rng: Random, site: Site) -> Shape:
     )
     if chance(rng, 0.5):
         # The metal that fell through hangs from the rim of the hole.
-        drop_radius = radius * rng.uniform(0.4, 0.7)
-        drop = lump(rng, drop_radius, drop_radius, power=0.8) * rng.uniform(0.5, 2)
-        x = hole.shape[1] / 2 + rng.uniform(-0.7, 0.7) * half_length
-        add_patch(hole, -drop, x, len(hole) / 2)
+        drop = lump(rng, 0.5 * radius, 0.5 * radius, power=0.8) * rng.uniform(0.5, 1.3)
+        add_patch(
+            hole, -drop, hole.shape[1] / 2 + either_sign(rng) * 0.65 * half_length, len(hole) / 2
+        )
     shallowest = 6 + 0.7 * site.bead_height
     return Shape(
         hole, 2.5 * shallowest, rng.normal(0, 0.12), shallowest=shallowest, below_parent=True

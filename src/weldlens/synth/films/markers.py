@@ -129,7 +129,7 @@ def add_markers(
             picture, rng.normal(0, 5) + rng.choice([0, 90, 180, 270], p=[0.7, 0.1, 0.1, 0.1])
         )
         picture = blurred(np.pad(picture, 3), log_uniform(rng, 0.4, 0.03 * size_px + 0.5))
-        most_on_weld = 0.8 if may_hide and chance(rng, 0.2) else 0.0
+        most_on_weld = 0.8 if may_hide and not is_ink and chance(rng, 0.2) else 0.0
         for _ in range(_PLACING_ATTEMPTS):
             x, y = (rng.random(2) * metal.shape[::-1] - np.array(picture.shape[::-1]) / 2).astype(
                 int

@@ -10,7 +10,7 @@ from weldlens.synth.films import blemishes, markers
 from weldlens.synth.films.beads import BeadStyle, draw_bead
 from weldlens.synth.films.cutting import Cutting, cut_flaws
 from weldlens.synth.films.exposure import Medium, add_grain, record
-from weldlens.synth.films.fields import Random, blurred, chance, log_uniform
+from weldlens.synth.films.fields import Random, blurred, log_uniform
 from weldlens.synth.films.parts import Course, Part, draw_part
 
 
@@ -78,8 +78,6 @@ def shoot(rng: Random, setup: FilmSetup, kinds: Sequence[str]) -> SimulatedFilm:
         metal += blemishes.surface(rng, setup.shape, setup.zoom) * (
             1 - blurred(weld.astype(np.float32), 2)
         )
-    if setup.blemished and chance(rng, 0.15):
-        blemishes.add_tape(rng, metal, setup.zoom)
     if setup.wires:
         wire_contrast = log_uniform(rng, *setup.wire_contrast)
         course = part.courses[0]
