@@ -7,7 +7,7 @@ from helpers import film_with, save_picture
 
 import weldlens
 from weldlens import WeldlensError
-from weldlens.qualification.localisation import overlap
+from weldlens.qualification.localisation import Overlap, overlap
 
 
 @pytest.fixture
@@ -60,8 +60,8 @@ def test_a_labelled_set_gives_recall_precision_and_coverage(tofd_sets, tofd_mode
 def test_a_map_of_everything_has_full_recall_and_shows_it():
     truth = np.zeros((10, 10), bool)
     truth[:2, :2] = True
-    assert overlap(np.ones_like(truth), truth) == {"recall": 1, "precision": 0.04, "coverage": 1}
-    assert overlap(np.zeros_like(truth), truth) == {"recall": 0, "precision": None, "coverage": 0}
+    assert overlap(np.ones_like(truth), truth) == Overlap(1, precision=0.04, coverage=1)
+    assert overlap(np.zeros_like(truth), truth) == Overlap(0, precision=None, coverage=0)
 
 
 def test_another_explainer_is_one_function_at_an_entry_point(

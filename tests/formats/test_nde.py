@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from helpers import only
 
+import weldlens
 from weldlens import WeldlensError
 from weldlens.formats.scans import read_scans
 from weldlens.formats.writers import write_nde
+from weldlens.synth.pulse_echo import PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.tofd import TofdSetup, simulate_tofd
 
 
@@ -104,3 +106,24 @@ def test_every_beam_of_a_version_3_phased_array_scan(public):
     assert len({scan.name for scan in scans}) == 49
     assert {(k.shape, k.beam.angle_deg, k.thickness_mm) for k in scans} == {((620, 22), 45, 30)}
     assert scans[0].columns.start == pytest.approx(4)
+
+
+@pytest.mark.parametrize(("weld_angle", "depth_mm"), [(0, 20), (90, 14.8)])
+def test_an_echo_from_the_bore_of_a_long_seam_is_one_wall_deep(tmp_path, weld_angle, depth_mm):
+    # At 45° in a 168 × 20 mm pipe the bore is 35.6 mm away. In a plate it would be 28.3 mm.
+    setup = PulseEchoSetup(root_percent=0, cap_percent=0)
+    scan, _ = simulate_pulse_echo(np.random.default_rng(0), [], setup)
+    path_mm = np.arange(scan.shape[0]) * scan.rows.step * scan.beam.velocity_mm_us / 2
+    echo = 5000 * np.exp(-(((path_mm - 35.6) / 0.8) ** 2))
+    scan.data[:, 40:60] += echo.astype(scan.data.dtype)[:, None]
+    write_nde(scan, tmp_path / "a.nde")
+
+    def make_pipe(setup, _):
+        (specimen,) = setup["specimens"]
+        specimen["pipeGeometry"] = specimen.pop("plateGeometry") | {"outerRadius": 0.084}
+        specimen["weldGeometry"]["weldAngle"] = weld_angle
+
+    edit_setup(tmp_path / "a.nde", make_pipe)
+    (result,) = weldlens.inspect(tmp_path / "a.nde")["scans"]
+    (found,) = result["indications"]
+    assert found["depth_mm"] == pytest.approx(depth_mm, abs=0.3)

@@ -63,7 +63,7 @@ def test_copies_of_a_few_flaws_give_a_wider_bound_and_are_indicative():
     hits = np.log(sizes) + rng.normal(0, 0.6, 8)[flaws] + rng.logistic(0, 0.1, 480) > 0
     copies = hit_miss(sizes, hits, flaws=flaws, copies=True).summary()
     assert copies.a90_95 > 1.1 * hit_miss(sizes, hits).summary().a90_95
-    assert (copies["flaws"], copies["indicative"]) == (8, True)
+    assert (copies.flaws, copies.indicative) == (8, True)
 
 
 def test_separated_data_give_no_a90_95_but_what_is_defensible():
@@ -118,9 +118,9 @@ def test_a_workbook_and_a_european_csv_give_the_same_curve_per_inspector(tmp_pat
     book.save(tmp_path / "a.xlsx")
     options = {"size": "size", "hit": "found", "by": "inspector", "out": tmp_path}
     first, second = (weldlens.pod(tmp_path / name, **options) for name in ("a.csv", "a.xlsx"))
-    assert first.curves == second.curves
-    assert (list(first.curves), first.a90_95) == (["P1", "P2"], None)
-    assert first.curves["P1"]["false_calls"]["rate"] == 0.02
+    assert first["curves"] == second["curves"]
+    assert (list(first["curves"]), first["a90_95"]) == (["P1", "P2"], None)
+    assert first["curves"]["P1"]["false_calls"]["rate"] == 0.02
     assert (tmp_path / "pod.png").stat().st_size > 10_000
 
 

@@ -1,12 +1,15 @@
 import io
 import json
 import re
+import typing
 import zipfile
 
 import httpx
 import numpy as np
 import pytest
+from fastapi import Response
 from helpers import pdf_text
+from msgspec import Struct
 from station import PASSWORD, RefusedError, Server, until
 
 import weldlens
@@ -32,6 +35,15 @@ def ada(server):
 @pytest.fixture(scope="module")
 def ivo(ada):
     return ada.colleague("Ivo")
+
+
+def test_every_route_declares_the_type_of_its_reply():
+    for route in [*reviewing.router.routes, *oversight.router.routes]:
+        reply = typing.get_type_hints(route.endpoint)["return"]
+        if not (isinstance(reply, type) and issubclass(reply, Response)):
+            declared = typing.get_args(reply) or [reply]
+            assert dict not in (typing.get_origin(reply), reply), route.path
+            assert any(issubclass(part, Struct) for part in declared), route.path
 
 
 def stranger(server):

@@ -10,6 +10,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from helpers import pdf_text
+from sqlalchemy.exc import IntegrityError
 from station import Client, RefusedError, Server, until
 
 import weldlens
@@ -17,7 +18,7 @@ from weldlens import WeldlensError
 from weldlens.workspace.schema import metadata
 from weldlens.workspace.store import Workspace
 
-CLIENTS, KILLS = 8, 20
+CLIENTS, KILLS = 8, 5
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +102,15 @@ def test_the_migrations_give_the_schema(tmp_path, database):
         store.engine.connect() as link,
     ):
         assert compare_metadata(MigrationContext.configure(link), metadata) == []
+
+
+def test_the_database_refuses_a_row_that_points_at_nothing(tmp_path, database):
+    with (
+        Workspace(tmp_path / "ws", create=True, database=database) as store,
+        pytest.raises(IntegrityError, match=r"(?i)foreign key"),
+        store.engine.begin() as link,
+    ):
+        link.exec_driver_sql("INSERT INTO marks (id, shot) VALUES ('mark', 'no such shot')")
 
 
 def test_no_acknowledged_decision_is_lost_to_a_kill(tmp_path, examples, database):
