@@ -29,7 +29,7 @@ from weldlens.learn.loop import count_parameters
 
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000}
-THRESHOLD, PLANAR_ODDS = 0.76, 4.0
+THRESHOLD, PLANAR_ODDS, CRACK_ODDS = 0.79, 2.5, 6.0
 """Chosen on BAM's development films; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
 
@@ -83,8 +83,8 @@ def ship():
         arch="film",
         modality="rt",
         classes=CLASSES,
-        film=FilmReading(planar_odds=PLANAR_ODDS),
-        outlining=Outlining(floor=0.2, share_of_peak=0.4, min_area_px=6),
+        film=FilmReading(planar_odds=PLANAR_ODDS, crack_odds=CRACK_ODDS),
+        outlining=Outlining(floor=0.2, share_of_peak=0.5, min_area_px=6),
         threshold=THRESHOLD,
         training=training,
     )

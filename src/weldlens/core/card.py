@@ -68,12 +68,14 @@ class FilmReading(Struct, frozen=True):
 
     pixel_mm: Annotated[float, Meta(ge=0.001, le=10)] = 0.08
     """A finer film is averaged down to this."""
-    usual_width_px: Annotated[float, Meta(ge=16)] = 150.0
+    usual_width_px: Annotated[float, Meta(ge=16)] = 90.0
     """With no scale, a bead that is wider than this is shrunk part of the way towards it."""
     margin_mm: Annotated[float, Meta(ge=0, le=100)] = 5.0
     """The parent metal beside each toe that is inspected too."""
     planar_odds: Annotated[float, Meta(ge=1, le=100)] = 1.0
-    """The odds of a crack, or of a lack of fusion or penetration, are multiplied by this."""
+    """The odds of a lack of fusion or penetration are multiplied by this."""
+    crack_odds: Annotated[float, Meta(ge=1, le=100)] = 1.0
+    """And those of a crack by this."""
     refines: bool = True
     """Spots are outlined again on the film's own pixels. Not so if the labels were loose boxes."""
     groups_pores: bool = True

@@ -112,7 +112,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     # Whether close pores are one flaw or several is for the labels to say, if they hold any.
     has_pores = "pore" in map(kind_of, labelled)
     reading = structs.replace(
-        shipped.reading, refines=are_outlined, groups_pores=not has_pores, planar_odds=1.0
+        shipped.reading, refines=are_outlined, groups_pores=not has_pores, planar_odds=1.0, crack_odds=1.0
     )
     card = {
         "format_version": 2,
@@ -128,7 +128,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         lambda _: shipped_graph(classes),
         Recipe(
             4,
-            learning_rate=1e-3,
+            learning_rate=3e-4,
             cross_entropy=CROSS_ENTROPY,
             orthogonal=True,
             clip=2.0,

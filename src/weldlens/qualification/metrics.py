@@ -164,7 +164,7 @@ def best_threshold(counts: Tally) -> float:
 
     A few validation groups place the very best one by chance; the middle carries over better.
     """
-    levels = np.arange(0.15, 0.96, 0.01)
+    levels = np.arange(0.15, 0.985, 0.01)
     scores = np.array([figures(counts, level).f1 or 0 for level in levels])
     good = levels[scores >= scores.max() - 0.02]
     return round(float(good[(len(good) - 1) // 2]), 2)

@@ -13,8 +13,8 @@ from weldlens.detect.film.weld_maps import CLASS_CELL, FLAW_CELL, WeldMaps
 from weldlens.detect.regions import components, peaks
 
 PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
-_SHORTEST_LINE, _SMALLEST_SWELLING = 20, 5
-"""In a strip's pixels."""
+_SHORTEST_LINE, _SHORTEST_CRACK, _SMALLEST_SWELLING = 20, 17, 5
+"""In a strip's pixels. A crack across the weld is often shorter than any line along it."""
 _MOST_VOTERS = 500
 """Of a region's pixels, so many are enough to name it."""
 _LOWEST_SCORE = 0.3
@@ -67,7 +67,7 @@ def traces_of(
 ) -> list[Trace]:
     """Every candidate, down to a low score."""
     traces = _regions(maps, classes, outlining, threshold) + _thin_parts(maps, classes, threshold)
-    return [_as_spot(_favoured(trace, reading.planar_odds), classes) for trace in traces]
+    return [_favoured(_as_spot(trace, classes), reading) for trace in traces]
 
 
 def _trace(
@@ -156,9 +156,13 @@ def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
     return "root-concavity" if right - left > 2 * (bottom - top) else "burn-through"
 
 
-def _favoured(trace: Trace, odds: float) -> Trace:
-    """A planar flaw is called on less evidence than a rounded one, since it is the more dangerous."""
-    if trace.kind not in PLANAR or trace.length < _SHORTEST_LINE:
+def _favoured(trace: Trace, reading: FilmReading) -> Trace:
+    """The more dangerous a kind of flaw is, the less evidence it is called on."""
+    if trace.kind == "crack" and trace.length >= _SHORTEST_CRACK:
+        odds = reading.crack_odds
+    elif trace.kind in PLANAR and trace.length >= _SHORTEST_LINE:
+        odds = reading.planar_odds
+    else:
         return trace
     return replace(trace, score=odds * trace.score / (odds * trace.score + 1 - trace.score))
 

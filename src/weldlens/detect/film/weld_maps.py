@@ -24,6 +24,9 @@ _EDGE_CELLS = 7
 """About 1 mm at 80 µm."""
 _RIM = 96
 """Columns at each end of a piece that are read for context, and whose answers are dropped."""
+_FINENESS_POWER = 0.42
+"""With no scale, a wider bead is partly a larger weld and partly a finer picture. This share of it
+is taken for the latter, which suited both the development films and the radioscopy frames."""
 _NARROWEST_BEAD, _WIDEST_BEAD = 36, 520
 """In a strip's pixels: the range that the network learnt."""
 
@@ -45,8 +48,7 @@ def strip_of(scan: Scan, weld: WeldAxis, reading: FilmReading) -> Strip:
     if pixel_mm:
         step = max(reading.pixel_mm / pixel_mm, 1)
     elif weld.has_bead:
-        # A wider bead is partly a larger weld and partly a finer picture.
-        step = max(weld.width_px / reading.usual_width_px, 1) ** 0.6
+        step = max(weld.width_px / reading.usual_width_px, 1) ** _FINENESS_POWER
     else:
         step = max(math.sqrt(weld.width_px * weld.length_px / 1.5e6), 1)
     if not weld.has_bead:

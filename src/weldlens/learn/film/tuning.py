@@ -84,16 +84,13 @@ class WeldPatches:
         strip = self._strip_at(example, target)
         straightened = Straightened.of(example.scan.data, strip, layout.sign)
         numbers, classes = _painted(example.targets, strip)
-        grain = max(
-            scan_noise(example.scan) / math.sqrt(strip.step), float(np.median(straightened.noise))
-        )
         if strip.axis.has_bead and self._lacking and chance(rng, 2 * self._simulated_share):
+            strip_grain = float(np.median(straightened.noise))
+            grain = max(scan_noise(example.scan) / math.sqrt(strip.step), strip_grain)
             classes += self._cut_into(straightened, grain, numbers, len(classes) + 1)
-        noise = blurred(rng.standard_normal(numbers.shape, np.float32), rng.uniform(0, 1))
-        noisier = replace(
-            straightened, pixels=straightened.pixels + noise * (grain * rng.uniform(0, 0.6))
-        )
-        return WeldPatch(*noisier.network_input(), answers_for(numbers, classes))
+            # A new copy, since the levels of this one were worked out before the cut.
+            straightened = replace(straightened)
+        return WeldPatch(*straightened.network_input(), answers_for(numbers, classes))
 
     def _strip_at(self, example: Example, target: Target | None) -> Strip:
         """A stretch that holds the target, or else any; a little shifted, turned and rescaled."""
