@@ -23,6 +23,8 @@ class FilmLayout:
     """Under a lead marker or ink."""
     outside: np.ndarray
     """Beyond the film's edge or the collimator, or in the air beside a pipe."""
+    thumbnail: np.ndarray
+    """The picture's own values, on a grid twice as fine as the masks'."""
 
     @property
     def has_bead(self) -> bool:
@@ -40,7 +42,12 @@ class FilmLayout:
         ]
         rows, columns = self.shape
         return replace(
-            self, shape=(columns, rows), welds=welds, hidden=self.hidden.T, outside=self.outside.T
+            self,
+            shape=(columns, rows),
+            welds=welds,
+            hidden=self.hidden.T,
+            outside=self.outside.T,
+            thumbnail=self.thumbnail.T,
         )
 
     def at(self, mask: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

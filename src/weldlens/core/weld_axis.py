@@ -84,9 +84,10 @@ class WeldAxis:
         self, data: np.ndarray, along: np.ndarray, across: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The nearest pixel of `data` to each place of that grid, and whether it is in the picture."""
-        x, y = (np.floor(part).astype(np.intp) for part in self.grid(along, across))
-        rows, columns = data.shape
-        return data[y.clip(0, rows - 1), x.clip(0, columns - 1)], is_in_picture(x, y, data.shape)
+        x, y = self.grid(along, across)
+        rows = y.clip(0, data.shape[0] - 1).astype(np.intp)
+        columns = x.clip(0, data.shape[1] - 1).astype(np.intp)
+        return data[rows, columns], is_in_picture(x, y, data.shape)
 
     def band(self, first_px: float, last_px: float, half_width_px: float) -> np.ndarray:
         """The polygon round a stretch of the weld."""

@@ -16,7 +16,6 @@ from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
 from weldlens.core.weld_axis import WeldAxis
 from weldlens.detect.film.shipped import film_layout
-from weldlens.detect.film.thumbnail import thumbnail
 from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics.noise import scan_noise
 from weldlens.physics.sharpness import edge_blur_px, has_fine_grain, marker_blur_px
@@ -78,7 +77,7 @@ def check_film(
         toes_px += length * float(np.mean(toe_hidden & ~lost))
         usable_mm += usable * (stretches.weld.mm_per_px(scan.pixel_mm) if scan.pixel_mm else 0)
 
-    contrast = _contrast(scan, layout) / noise
+    contrast = _contrast(layout) / noise
     snr = max(_exposure(scan, layout, welds[0]) / noise, contrast)
     wires = len(find_wires(scan, layout))
     is_sharp = _is_sharp(scan, layout)
@@ -170,10 +169,10 @@ def _along_mm(
     return float(first_px * scale), float(last_px * scale)
 
 
-def _contrast(scan: Scan, layout: FilmLayout) -> float:
+def _contrast(layout: FilmLayout) -> float:
     """The range of levels that the part itself spans."""
     size = layout.outside.shape[::-1]
-    levels = cv2.blur(cv2.resize(thumbnail(scan.data), size, interpolation=cv2.INTER_AREA), (5, 5))
+    levels = cv2.blur(cv2.resize(layout.thumbnail, size, interpolation=cv2.INTER_AREA), (5, 5))
     on_part = levels[~layout.outside] if not layout.outside.all() else levels
     return float(np.ptp(np.percentile(on_part, [1, 99])))
 

@@ -112,7 +112,11 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     # Whether close pores are one flaw or several is for the labels to say, if they hold any.
     has_pores = "pore" in map(kind_of, labelled)
     reading = structs.replace(
-        shipped.reading, refines=are_outlined, groups_pores=not has_pores, planar_odds=1.0, crack_odds=1.0
+        shipped.reading,
+        refines=are_outlined,
+        groups_pores=not has_pores,
+        planar_odds=1.0,
+        crack_odds=1.0,
     )
     card = {
         "format_version": 2,

@@ -40,8 +40,9 @@ def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
         sign_is_plain=abs(brighter) > _PLAIN_LOGIT,
         hidden=_markers(hidden),
         outside=outside,
+        thumbnail=small,
     )
-    welds = [_while_bead_shows(weld, layout, sign * small) for weld in layout.welds]
+    welds = [_while_bead_shows(weld, layout) for weld in layout.welds]
     layout = replace(layout, welds=welds, hidden=_without_inclusions(layout))
     return layout.transposed() if is_turned else layout
 
@@ -69,13 +70,14 @@ def _without_unexposed(outside: np.ndarray, metal: np.ndarray) -> np.ndarray:
     return outside & (cv2.morphologyEx(unexposed, cv2.MORPH_OPEN, broad, borderValue=0) == 0)
 
 
-def _while_bead_shows(weld: WeldAxis, layout: FilmLayout, metal: np.ndarray) -> WeldAxis:
+def _while_bead_shows(weld: WeldAxis, layout: FilmLayout) -> WeldAxis:
     """The weld, carried on into a "border" for as long as its bead shows there.
 
     A step in the film's density near its end looks like a border, but a border hides the bead.
     """
     if not weld.has_bead:
         return weld
+    metal = layout.sign * layout.thumbnail
 
     def heights(along: np.ndarray) -> np.ndarray:
         x, y = weld.grid(along, np.array([-0.75, -0.2, 0.2, 0.75]) * weld.width_px)

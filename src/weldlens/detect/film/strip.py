@@ -113,11 +113,14 @@ def _reach(places: np.ndarray, side: int, binning: int) -> tuple[int, int]:
 
 def _binned(values: np.ndarray, binning: int) -> np.ndarray:
     """The mean of each square, unrounded, so that a film's bit depth makes no difference."""
-    values = np.ascontiguousarray(values, np.float32)
     if binning == 1:
-        return values
-    size = values.shape[1] // binning, len(values) // binning
-    return cv2.resize(values, size, interpolation=cv2.INTER_AREA)
+        return np.ascontiguousarray(values, np.float32)
+    rows, columns = len(values) // binning, values.shape[1] // binning
+    if values.dtype != np.float32:
+        # Adding up the rows first spares a copy of every pixel as a float.
+        values = values.reshape(rows, binning, -1).sum(axis=1, dtype=np.float32)
+        values /= binning
+    return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True, eq=False)
