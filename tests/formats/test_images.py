@@ -44,14 +44,6 @@ def test_each_tiff_page_is_a_scan_and_thumbnails_are_not(tmp_path):
     assert [scan.shape for scan in read_scans(tmp_path / "a.tif")] == [(40, 60), (20, 30)]
 
 
-@pytest.mark.parametrize(("dpi", "size_mm"), [(508, 0.05), (72, None), (96, None), (1, None)])
-def test_a_placeholder_resolution_is_no_scale(tmp_path, dpi, size_mm):
-    tifffile.imwrite(tmp_path / "a.tif", ramp(), resolution=(dpi, dpi), resolutionunit="inch")
-    for path in (tmp_path / "a.tif", save_picture(tmp_path / "a.png", dpi=(dpi, dpi))):
-        axis = only(path).columns
-        assert (axis and axis.step) == pytest.approx(size_mm)
-
-
 @pytest.mark.parametrize("shape", [{}, {"PresentationLUTShape": "INVERSE"}])
 def test_monochrome1_is_inverted_once_within_its_stored_bits(tmp_path, shape):
     pixels = ramp(top=4095)

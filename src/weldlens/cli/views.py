@@ -53,9 +53,13 @@ def show_inspection(result: InspectResult) -> None:
             f"\nScans: {len(result.scans)}, not assessed: {unassessed}, indications proposed: {flaws}. "
             "An inspector gives the disposition."
         )
-    if result.skipped:
-        names = ", ".join(Path(name).name for name in result.skipped[:3])
-        line(f"Files passed over as not being scans: {len(result.skipped)} (such as {names}).")
+    _show_skipped(result.skipped)
+
+
+def _show_skipped(skipped: list[str]) -> None:
+    if skipped:
+        names = ", ".join(Path(name).name for name in skipped[:3])
+        line(f"Files and folders passed over: {len(skipped)} (such as {names}).")
 
 
 def _show_group(group: BeamGroup) -> None:
@@ -67,6 +71,8 @@ def _show_group(group: BeamGroup) -> None:
     line(title if rows or reasons else f"{title}: no indications", "bold")
     for reason in reasons:
         line(f"  NOT ASSESSED. {reason}", "yellow")
+    for note in wording.notes(group):
+        line(f"  {note}", "yellow")
     if first.calibration.wall_mm:
         line(f"  Measured wall: {first.calibration.wall_mm:.1f} mm")
     for gap in wording.gap_texts(group):
@@ -243,10 +249,13 @@ def show_added(result: AddResult) -> None:
     files = result.scans
     flaws = sum(file.summary.flaws for file in files if file.summary)
     new, waiting = sum(file.new for file in files), sum(file.state == "waiting" for file in files)
+    changed = sum(bool(file.changed) for file in files)
+    again = f" ({changed} of them with new options)" if changed else ""
     line(
-        f"Added {new} files; {len(files) - new} were already there. Waiting: {waiting}. "
+        f"Added {new} files; {len(files) - new} were already there{again}. Waiting: {waiting}. "
         f"Indications proposed: {flaws}."
     )
+    _show_skipped(result.skipped)
     line(f'To review them: weldlens serve "{result.workspace}"')
 
 

@@ -15,6 +15,7 @@ from weldlens.core.technique import TECHNIQUES, Modality, Technique
 
 MAX_SAMPLES = 1_000_000_000
 MAX_SCANS = 20_000
+STEP_RANGE = (1e-6, 1e4)
 _MOST_PACKING = 2000
 """No codec reaches this on a scan with any noise in it."""
 Result = TypeVar("Result")
@@ -56,7 +57,7 @@ class Axis:
     def __post_init__(self) -> None:
         if None in (self.step, self.start) or self.unit not in ("mm", "µs"):
             raise WeldlensError("has an axis with no step, start or unit.")
-        check_ranges(self, step=(1e-6, 1e4), start=(-1e9, 1e9))
+        check_ranges(self, step=STEP_RANGE, start=(-1e9, 1e9))
 
     @classmethod
     def of_pixels(cls, size_mm: float) -> "Axis":
@@ -152,6 +153,10 @@ class Scan:
     curvature: Curvature | None = None
     value_range: tuple[float, float] | None = None
     """The lowest and the highest value that a sample can have, where the file says."""
+    scale_note: str | None = None
+    """A doubt about the scale that the file gives, or why it gives none."""
+    notes: tuple[str, ...] = ()
+    """For its result: where the settings and the file disagree, and any doubt that still stands."""
     worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What `per_scan` functions have returned. A changed copy starts without it."""
 
@@ -183,6 +188,7 @@ class Scan:
             rows=axis if self.technique.is_radiography else self.rows,
             columns=axis,
             scale_source=source,
+            scale_note=None,
         )
 
     @property

@@ -3,27 +3,18 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
 
-from weldlens.core.scan import (
-    MAX_SAMPLES,
-    Axis,
-    Scan,
-    check_packing,
-    check_size,
-)
+from weldlens.core.scan import MAX_SAMPLES, Scan, check_packing, check_size
 from weldlens.formats.arrays import make_scan, to_grey
+from weldlens.formats.scales import scale_from_dpi
 from weldlens.formats.setup import scan_fields
 
 # Pillow's own limit would refuse a long film; `check_size` takes its place.
 Image.MAX_IMAGE_PIXELS = MAX_SAMPLES
 
-# What editors and screenshots write when they know nothing of the scale.
-_PLACEHOLDER_DPI = (72, 96, 120, 144)
-_LOWEST_DPI = 26
 SETUP_KEY = "weldlens"
 """The PNG text chunk in which a simulated or implanted scan says how it was taken."""
 
@@ -36,6 +27,12 @@ def open_picture(path: Path) -> Image.Image:
 
 def read_picture(path: Path) -> Iterator[Scan]:
     with open_picture(path) as image:
+        if image.format == "TIFF":
+            # Under a picture's name. Pillow would give only its first page, clipped to 8 bits.
+            from weldlens.formats.tiff import read_tiff
+
+            yield from read_tiff(path)
+            return
         check_packing(image.width * image.height * len(image.getbands()), path.stat().st_size)
         if image.format == "PNG":
             # Pillow cuts 16-bit colour and alpha PNGs to 8 bits.
@@ -48,7 +45,8 @@ def read_picture(path: Path) -> Iterator[Scan]:
         # A JPEG's density is a print setting far more often than a film's scale.
         dpi = image.info.get("dpi", (0, 0)) if image.format == "PNG" else (0, 0)
         turn, setup = orientation(image), image.info.get(SETUP_KEY)
-    scale = scale_from_dpi(*(dpi[::-1] if turn > 4 else dpi))
+        x_dpi, y_dpi = dpi[::-1] if turn > 4 else dpi
+        scale = scale_from_dpi(x_dpi, y_dpi, software=image.info.get("Software"))
     known = scan_fields(json.loads(setup), pixels.shape[1]) if setup else scale
     yield make_scan("image", upright(pixels, turn), **known)
 
@@ -63,15 +61,3 @@ def upright(pixels: np.ndarray, turn: int) -> np.ndarray:
     if turn in (5, 6, 7, 8):
         pixels = pixels.T
     return pixels[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
-
-
-def scale_from_dpi(x_dpi: float, y_dpi: float) -> dict[str, Any]:
-    """The `Scan` fields that a resolution tag gives; none if it is a placeholder."""
-    for dpi in (x_dpi, y_dpi):
-        if not dpi >= _LOWEST_DPI or any(abs(dpi - usual) < 0.5 for usual in _PLACEHOLDER_DPI):
-            return {}
-    return {
-        "columns": Axis.of_pixels(25.4 / x_dpi),
-        "rows": Axis.of_pixels(25.4 / y_dpi),
-        "scale_source": "resolution tag",
-    }

@@ -1,5 +1,7 @@
 """Open any supported scan file."""
 
+import re
+import stat
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import islice
@@ -14,12 +16,20 @@ from weldlens.core.scan import Acquisition, Scan
 _READERS = {
     "an Evident .nde file": ("nde", "read_nde", (".nde",)),
     "DICOM": ("dicom", "read_dicom", (".dcm", ".dicom", ".diconde", ".dcn")),
-    "TIFF": ("tiff", "read_tiff", (".tif", ".tiff")),
+    "TIFF": ("tiff", "read_tiff", (".tif", ".tiff", ".btf", ".tf8")),
     "a picture": ("pictures", "read_picture", (".png", ".jpg", ".jpeg", ".bmp")),
     "a NumPy array": ("arrays", "read_npy", (".npy",)),
     "ML-NDT frames": ("mlndt", "read_bins", (".bins",)),
 }
 _KINDS = {suffix: kind for kind, (*_, suffixes) in _READERS.items() for suffix in suffixes}
+# The mark after a preamble, or else a bare data set's first element, of group 2 or 8.
+_DICOM_START = re.compile(
+    rb""".{128}DICM
+    | [\x02\x08]\0 \0\0 (UL|\x04\0\0\0)
+    | [\x02\x08]\0 [\x01\x02\x05\x08\x12\x16]\0 (OB|UI|CS|DA|[\0-\x40]\0\0\0[ -~]{2})
+    | \0\x08\0 [\0-\x16] (UL|UI|CS|DA)""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def _kind(path: Path) -> str | None:
@@ -29,7 +39,7 @@ def _kind(path: Path) -> str | None:
         return None
     # DICOM files often have no extension.
     with path.open("rb") as stream:
-        return "DICOM" if stream.read(132)[128:] == b"DICM" else None
+        return "DICOM" if _DICOM_START.match(stream.read(132)) else None
 
 
 def is_scan_file(path: Path) -> bool:
@@ -39,10 +49,27 @@ def is_scan_file(path: Path) -> bool:
         return True  # It may be one: reading it will report the error.
 
 
+def check_is_file(path: Path, name: str | None = None) -> None:
+    """Raise an error that says what is at `path` instead. It starts with `name`, if one is given."""
+    name = name or path.name
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        what = "is a link that leads nowhere" if path.is_symlink() else "no such file or folder"
+        raise WeldlensError(f"{name}: {what} ({path}).") from None
+    except OSError as error:
+        raise WeldlensError(f"{name}: cannot be opened ({path}: {error.strerror}).") from error
+    if stat.S_ISDIR(mode):
+        raise WeldlensError(
+            f"{name}: is a folder whose files could not be listed ({path}). Check its permissions."
+        )
+    if not stat.S_ISREG(mode):
+        raise WeldlensError(f"{name}: is not an ordinary file ({path}).")
+
+
 def read_scans(path: Path) -> Iterator[Scan]:
     """The file's scans, one at a time. Any damage raises `WeldlensError`."""
-    if not path.is_file():
-        raise WeldlensError(f"{path.name}: no such file or folder ({path}).")
+    check_is_file(path)
     with reading(path, "a scan"):
         kind = _kind(path)
     if kind is None:
@@ -59,8 +86,7 @@ def read_scans(path: Path) -> Iterator[Scan]:
 
 
 def open_acquisition(path: Path) -> Acquisition:
-    if not path.is_file():
-        raise WeldlensError(f"{path.name}: no such file or folder ({path}).")
+    check_is_file(path)
     with reading(path, "a scan"):
         return Acquisition(path, file_hash(path), lambda: read_scans(path))
 

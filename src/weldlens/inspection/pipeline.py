@@ -181,7 +181,10 @@ def _scan_result(scan: Scan, findings: Findings, validity: Validity, model: str)
         calibration=steps_for(scan).calibration(scan),
         section=cross_section(scan),
         weld_axes=found_welds(scan, findings),
-        notes=[NO_BEAD] if findings.layout and not findings.layout.has_bead else [],
+        notes=[
+            *scan.notes,
+            *([NO_BEAD] if findings.layout and not findings.layout.has_bead else []),
+        ],
         uninspected=[uninspected(scan, gap) for gap in validity.gaps],
     )
 

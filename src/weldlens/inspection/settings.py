@@ -10,6 +10,7 @@ from weldlens.core.options import InspectionOptions
 from weldlens.core.scan import Scan
 from weldlens.core.technique import TECHNIQUES, Technique
 from weldlens.detect.film.shipped import film_layout
+from weldlens.inspection.contradictions import contradictions
 from weldlens.inspection.validity import ValidityLimits
 from weldlens.physics.wires import find_wires
 
@@ -49,7 +50,10 @@ class Settings:
         return ValidityLimits(**self.procedure.validity.model_dump(exclude_none=True))
 
     def apply(self, scan: Scan, path: Path) -> Scan:
-        """A file's own modality stands. Options replace the procedure's values, and those the file's."""
+        """A file's own modality stands. Options replace the procedure's values, and those the file's.
+
+        The scan's notes say where they disagree with the file.
+        """
         technique = scan.technique if scan.modality else self.technique
         if technique is None:
             raise WeldlensError(
@@ -60,13 +64,26 @@ class Settings:
             raise WeldlensError(
                 f"{path.name}: is a {technique.name} scan, but the model is for {self.card.modality}."
             )
-        written_mm = self.procedure.weld.thickness_mm if self.procedure else None
-        thickness_mm = self.thickness_mm or written_mm or scan.thickness_mm
-        scan = replace(scan, modality=technique.name, thickness_mm=thickness_mm)
-        if technique.is_ultrasound and scan.rows and scan.rows.unit == "mm":
+        stored = replace(scan, modality=technique.name)
+        if technique.is_ultrasound:
             # A picture's resolution tag says nothing of time, or of where the probe was.
-            scan = replace(scan, rows=None, columns=None, scale_source=None)
-        return self._with_scale(self.procedure.apply(scan) if self.procedure else scan)
+            stored = replace(stored, scale_note=None)
+            if scan.rows and scan.rows.unit == "mm":
+                stored = replace(stored, rows=None, columns=None, scale_source=None)
+        written_mm = self.procedure.weld.thickness_mm if self.procedure else None
+        used = replace(stored, thickness_mm=self.thickness_mm or written_mm or scan.thickness_mm)
+        used = self._with_scale(self.procedure.apply(used) if self.procedure else used)
+        written_step_mm = self.procedure.calibration.pixel_size_mm if self.procedure else None
+        notes = contradictions(
+            stored,
+            used,
+            technique=self.technique,
+            pixel_size_mm=self.pixel_size_mm or written_step_mm,
+            thickness_source="--thickness" if self.thickness_mm else "the procedure",
+        )
+        if used.scale_note:
+            notes.append(used.scale_note)
+        return replace(used, notes=(*used.notes, *notes), scale_note=None) if notes else used
 
     def _with_scale(self, scan: Scan) -> Scan:
         written = self.procedure.calibration if self.procedure else None
@@ -81,6 +98,4 @@ class Settings:
             if len(wires):
                 pitch_px = float(wires[-1] - wires[0]) / (len(wires) - 1)
                 return scan.with_pixel_size(written.iqi_pitch_mm / pitch_px, "the IQI's wires")
-        if scan.columns is None and self.card and self.card.pixel_size_mm:
-            return scan.with_pixel_size(self.card.pixel_size_mm, "the model's training scans")
         return scan

@@ -101,6 +101,11 @@ def reasons_not_assessed(group: BeamGroup) -> list[str]:
     return [f"{reason} ({count} of {len(group.scans)} beams)" for reason, count in counts.items()]
 
 
+def notes(group: BeamGroup) -> list[str]:
+    """Each note once."""
+    return list(dict.fromkeys(note for scan in group.scans for note in scan.notes))
+
+
 def gap_texts(group: BeamGroup) -> list[str]:
     return list(dict.fromkeys(_gap_text(gap) for scan in group.scans for gap in scan.uninspected))
 

@@ -30,7 +30,7 @@ def add_group(
     report.heading(group.title)
     for reason in wording.reasons_not_assessed(group):
         report.notice(f"NOT ASSESSED. {reason}")
-    for note in group.first.notes:
+    for note in wording.notes(group):
         report.notice(note)
     report.facts(_facts(group, more))
 

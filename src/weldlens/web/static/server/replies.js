@@ -141,6 +141,7 @@
  * @property {object | null} section It is null where no cross-section can be drawn.
  * @property {number} beams
  * @property {string[]} reasons Why the scan could not be assessed.
+ * @property {string[]} notes Such as where the settings and the file disagree.
  * @property {{box: Box, dead_zone: boolean}[]} uninspected
  * @property {{box: Box, class: string}[]} also_seen Indications that are listed under other beams.
  * @property {Proposal | null} proposal

@@ -34,12 +34,14 @@ export function findingsPanel(page) {
     ];
   }
   const reasons = [...new Set(review.scans.flatMap((beam) => beam.reasons))];
+  const notes = [...new Set(review.scans.flatMap((beam) => beam.notes))];
   const whyNone = reasons.length > 0 ? "The scan could not be assessed." : "None was proposed.";
   const indications =
     review.marks.length > 0 ? indicationsTable(page) : element("p.quiet", whyNone);
   return [
     notices,
     reasons.map((reason) => notice(`Not assessed. ${reason}`)),
+    notes.map(notice),
     panelSection("Indications", indications),
     chosenMark && indicationDetails(page, chosenMark),
     dispositionSection(page),
