@@ -1,17 +1,20 @@
 """What every command shares: progress on stderr, JSON or tables on stdout, and exit codes."""
 
+import atexit
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.files import RESULTS_FOLDER
+from weldlens.core.files import RESULTS_FOLDER, make_folder
 from weldlens.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -67,11 +70,20 @@ def say(text: str) -> None:
 def new_results_folder() -> Path:
     """A folder of its own for each run, so that none overwrites another."""
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
-    folder, number = Path(RESULTS_FOLDER, stamp), 1
-    while folder.exists():
-        number += 1
-        folder = Path(RESULTS_FOLDER, f"{stamp}_{number}")
+    for number in count(1):
+        folder = Path(RESULTS_FOLDER, stamp if number == 1 else f"{stamp}_{number}")
+        # Making it is what claims it, since two runs may start in the same second.
+        with suppress(FileExistsError):
+            make_folder(folder.parent)
+            folder.mkdir()
+            break
+    atexit.register(_remove_if_empty, folder)
     return folder
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        os.removedirs(folder)
 
 
 @contextmanager

@@ -227,3 +227,5 @@ class InspectResult(Struct, frozen=True, kw_only=True):
     """They may be read from disk each time that they are gone through."""
     errors: list[FileError]
     skipped: list[str]
+    """Files and folders that were met and passed over."""
+    notes: list[str] = []

@@ -1,12 +1,12 @@
 """Results as CSV and as a workbook."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import structs
 
 from weldlens.core.files import replacing
-from weldlens.core.results import FileError, PixelBox, ScanResult
+from weldlens.core.results import FileError, InspectResult, PixelBox, ScanResult
 from weldlens.formats.tables import write_csv
 
 Cells = dict[str, object]
@@ -20,17 +20,25 @@ INDICATION_COLUMNS = (
 )
 _SCAN_COLUMNS = (
     *("file", "name", "modality", "sha256", "model", "assessed", "reasons"),
-    *("thickness_mm", "usable_length_mm", "disposition", "rule", "reason"),
+    *("thickness_mm", "usable_length_mm", "disposition", "rule", "reason", "notes"),
+)
+SKIPPED_REASON = (
+    "Not inspected: not a kind of scan that weldlens reads, or hidden, empty, repeated, "
+    "a mask, a workspace or an earlier result."
 )
 
 
-def _indication_rows(scans: Iterable[ScanResult], errors: list[FileError]) -> Iterator[Cells]:
+def _indication_rows(
+    scans: Iterable[ScanResult], errors: list[FileError], skipped: Sequence[str]
+) -> Iterator[Cells]:
     """A row per indication, and one for whatever was not inspected, lest absence read as clean."""
     for scan in scans:
         for row in _rows_of(scan):
             yield row | {"file": scan.file, "scan": scan.name, "modality": scan.modality}
     for error in errors:
         yield {"file": error.file, "class": "not read", "note": error.message}
+    for file in skipped:
+        yield {"file": file, "class": "skipped", "note": SKIPPED_REASON}
 
 
 def _rows_of(scan: ScanResult) -> Iterator[Cells]:
@@ -55,14 +63,17 @@ def _corners(box: PixelBox) -> Cells:
 def _scan_row(scan: ScanResult) -> Cells:
     proposal = structs.asdict(scan.proposal) if scan.proposal else {}
     own = {"reasons": " ".join(scan.reasons), "usable_length_mm": scan.validity.usable_length_mm}
-    return structs.asdict(scan) | proposal | own
+    return structs.asdict(scan) | proposal | own | {"notes": " ".join(scan.notes)}
 
 
-def write_indications(scans: Iterable[ScanResult], errors: list[FileError], path: Path) -> None:
-    write_csv(_indication_rows(scans, errors), INDICATION_COLUMNS, path)
+def write_indications(result: InspectResult, path: Path) -> None:
+    rows = _indication_rows(result.scans, result.errors, result.skipped)
+    write_csv(rows, INDICATION_COLUMNS, path)
 
 
-def write_workbook(scans: list[ScanResult], errors: list[FileError], path: Path) -> None:
+def write_workbook(
+    scans: list[ScanResult], errors: list[FileError], path: Path, skipped: Sequence[str] = ()
+) -> None:
     """The rows of the CSV file, and a sheet of the scans."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -70,7 +81,7 @@ def write_workbook(scans: list[ScanResult], errors: list[FileError], path: Path)
 
     book = Workbook(write_only=True)
     sheets = (
-        ("Indications", INDICATION_COLUMNS, _indication_rows(scans, errors)),
+        ("Indications", INDICATION_COLUMNS, _indication_rows(scans, errors, skipped)),
         ("Scans", _SCAN_COLUMNS, map(_scan_row, scans)),
     )
     for title, columns, rows in sheets:

@@ -17,7 +17,11 @@ from weldlens.inspection.settings import Settings
 from weldlens.reporting.report.blocks import Fact, Report
 from weldlens.reporting.report.groups import add_group
 from weldlens.reporting.report.render import write_report
-from weldlens.reporting.tables import write_workbook
+from weldlens.reporting.results_folder import recording_report
+from weldlens.reporting.tables import SKIPPED_REASON, write_workbook
+
+_MOST_SKIPPED_NAMES = 200
+"""About five pages."""
 
 
 def write_draft(result: InspectResult, examination: Examination, folder: Path) -> None:
@@ -33,12 +37,24 @@ def write_draft(result: InspectResult, examination: Examination, folder: Path) -
     add_summary(report, [group for own in files.values() for group in beam_groups(own)])
     for error in result.errors:
         report.notice(f"NOT READ. {error.message}")
+    _add_skipped(report, result.skipped)
     for file, own in files.items():
         add_file(report, own, Path(file), examination.settings)
     add_rules(report, [examination.rules.get(scan.modality) for scan in scans])
     report.signature()
-    write_report(report, folder / "report")
-    write_workbook(scans, result.errors, folder / "indications.xlsx")
+    with recording_report(folder):
+        write_report(report, folder / "report")
+        write_workbook(scans, result.errors, folder / "indications.xlsx", result.skipped)
+
+
+def _add_skipped(report: Report, skipped: list[str]) -> None:
+    if not skipped:
+        return
+    text = f"FILES AND FOLDERS SKIPPED: {len(skipped)}. {SKIPPED_REASON}"
+    if len(skipped) > _MOST_SKIPPED_NAMES:
+        text += f" These are the first {_MOST_SKIPPED_NAMES}; indications.csv lists them all."
+    report.notice(text)
+    report.table(("skipped",), [[name] for name in skipped[:_MOST_SKIPPED_NAMES]])
 
 
 def new_report(*, draft: bool = True, footer: str = "") -> Report:
