@@ -20,6 +20,7 @@ class AddResult(Struct, frozen=True):
     scans: list[adding.AddedFile]
     errors: list[FileError]
     skipped: list[str]
+    notes: list[str]
 
 
 def add(
@@ -40,16 +41,22 @@ def add(
 
     Each file is a weld of its own, unless `weld`, the procedure or a `groups.csv` names one. With
     `specimens`, `paths` are labelled folders, whose scans are kept for blind trials.
+
+    A file that is there already takes the options that are given, and is inspected again if they
+    differ. If its weld is signed, that is an error and nothing changes.
     """
     given, processes = as_paths(paths), Workers(workers)
     files, skipped = list_inputs(given)
     procedure, rule_sets = read_procedure(options)
     identity = adding.identity_of(procedure, job=job, weld=weld, welder=welder)
     arrivals = adding.arrivals(given, files, identity, specimens=specimens)
+    if specimens:
+        skipped += sorted(set(files).difference(arrival.path for arrival in arrivals))
     with Workspace(Path(workspace), create=True, database=database) as store:
         settings = adding.keep_settings(store, options, procedure, rule_sets)
         taken, refused = adding.take_all_in(store, arrivals, settings, progress)
         if not later:
             inspect_waiting(store, processes, progress, only=[own.shot for own in taken.values()])
         added, failed = adding.states_of(store, taken)
-    return AddResult(str(workspace), added, refused + failed, list(map(str, skipped)))
+    passed_over, notes = list(map(str, skipped)), adding.notes_on(added)
+    return AddResult(str(workspace), added, refused + failed, passed_over, notes)

@@ -1,7 +1,7 @@
 """Many files into a workspace at once, with the models and documents that their options name."""
 
 import getpass
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from weldlens.workspace.rows import ShotHeader, ShotSettings, ShotSummary, TrueF
 from weldlens.workspace.store import Workspace
 
 
-class AddedFile(TakenIn, frozen=True):
+class AddedFile(TakenIn, frozen=True, kw_only=True):
     file: str
     state: str
     summary: ShotSummary | None
@@ -154,10 +154,26 @@ def states_of(
     with workspace.read() as reader:
         for path, own in taken.items():
             shot = reader.get(ShotHeader, own.shot)
-            if shot.error:
+            # One that waits to be inspected again still has the outcome of its old settings.
+            is_done = shot.state != "waiting"
+            if shot.error and is_done:
                 errors.append(FileError(str(path), shot.error))
             if shot.state != "failed":
+                summary = shot.summary if is_done else None
                 added.append(
-                    extended(own, AddedFile, file=str(path), state=shot.state, summary=shot.summary)
+                    extended(own, AddedFile, file=str(path), state=shot.state, summary=summary)
                 )
     return added, errors
+
+
+def notes_on(added: list[AddedFile]) -> list[str]:
+    """What the options did, and did not do, to records that were there already."""
+    changed = Counter(", ".join(file.changed) for file in added if file.changed)
+    kept = Counter(", ".join(file.kept) for file in added if file.kept)
+    return [
+        *(f"Files with a new {names}: {count}." for names, count in changed.items()),
+        *(
+            f"Files that keep the {names} already on record: {count}. Change it in the browser."
+            for names, count in kept.items()
+        ),
+    ]

@@ -1,12 +1,13 @@
 """Files into a workspace."""
 
+from dataclasses import fields, replace
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from weldlens.core.errors import WeldlensError
 from weldlens.detect.built_in import THRESHOLD
-from weldlens.formats.scans import is_scan_file
+from weldlens.formats.scans import check_is_file, is_scan_file
 from weldlens.review import forms
 from weldlens.review.findings import revise
 from weldlens.review.setups import Setup
@@ -14,12 +15,19 @@ from weldlens.workspace.ledger import Change, ConflictError
 from weldlens.workspace.rows import Shot, ShotHeader, ShotSettings, StoredModel, TrueFlaw, Weld
 from weldlens.workspace.store import Workspace
 
+_UNSAID_WHEN_KEPT = ("model", "classifier", "modality")
+"""The workspace fills in the models itself, and a modality cannot be done without."""
+
 
 class TakenIn(Struct, frozen=True):
     weld: str
     shot: str
     new: bool
     """False if the weld had this very file already."""
+    changed: tuple[str, ...] = ()
+    """The options to which adding the file again gave new values."""
+    kept: tuple[str, ...] = ()
+    """The options whose earlier values stand, though they were not given, or were given otherwise."""
 
 
 def take_in(
@@ -33,8 +41,7 @@ def take_in(
 ) -> TakenIn:
     """Store a file as a shot of a weld, which is made if need be. With `truth`, it is a trial's specimen."""
     name = forms.storable(name.replace("\\", "/").rpartition("/")[2])[-200:]
-    if not source.is_file():
-        raise WeldlensError(f"{name}: no such file or folder ({source}).")
+    check_is_file(source, name)
     if not is_scan_file(source):
         raise WeldlensError(f"{name}: is not a kind of scan that weldlens reads.")
     stored = workspace.keep(source, name)
@@ -44,17 +51,56 @@ def take_in(
         shot = Shot(weld=weld.id, name=name, file=stored, settings=settings, truth=truth)
         refuse_unusable_settings(workspace, change, shot)
         for same in change.where(ShotHeader, weld=weld.id, file=stored, withdrawn=False):
-            if same.state == "failed" and not weld.signature:
-                change.set(same, state="waiting", settings=settings)
-                revise(change, weld)
-            return TakenIn(weld.id, same.id, new=False)
+            return _take_in_again(workspace, change, weld, same, identity, settings)
         if weld.signature:
             raise ConflictError(
                 f'{name}: the weld "{weld.name}" is signed. Reopen it, or start a repair.'
             )
         shot = change.add(shot)
         revise(change, weld)
-    return TakenIn(weld.id, shot.id, new=True)
+    return TakenIn(weld.id, shot.id, new=True, kept=tuple(_corrections(weld, identity)))
+
+
+def _take_in_again(
+    workspace: Workspace,
+    change: Change,
+    weld: Weld,
+    shot: ShotHeader,
+    identity: forms.Identity,
+    given: ShotSettings,
+) -> TakenIn:
+    """Apply the options that are given. Those that are left out keep their values."""
+    earlier, names = shot.settings, [option.name for option in fields(ShotSettings)]
+    settings = replace(
+        earlier, **{name: getattr(given, name) for name in names if getattr(given, name)}
+    )
+    # Settings that failed, or that were for another technique, are no basis for the new ones.
+    is_retry = shot.state == "failed" and not weld.signature
+    if is_retry or earlier.modality not in (None, settings.modality):
+        settings = given
+    corrections = _corrections(weld, identity)
+    changed = [name for name in names if getattr(settings, name) != getattr(earlier, name)]
+    changed += [name for name in corrections if name not in changed]
+    if changed and weld.signature:
+        raise ConflictError(
+            f'{shot.name}: the weld "{weld.name}" is signed, so the new {", ".join(changed)} '
+            "was not applied. Reopen the weld, and add the file again."
+        )
+    if is_retry or settings != earlier:
+        refuse_unusable_settings(workspace, change, structs.replace(shot, settings=settings))
+        change.set(shot, state="waiting", settings=settings)
+    if is_retry or changed:
+        change.action += f" again (new: {', '.join(changed) or 'nothing'})"
+        revise(change, weld, **corrections)
+    kept = [name for name in names if getattr(settings, name) and not getattr(given, name)]
+    said = tuple(name for name in kept if name not in _UNSAID_WHEN_KEPT)
+    return TakenIn(weld.id, shot.id, new=False, changed=tuple(changed), kept=said)
+
+
+def _corrections(weld: Weld, identity: forms.Identity) -> dict[str, str]:
+    """What is given of the weld, and is not what its record says."""
+    given = {"welder": identity.welder, "procedure": identity.procedure}
+    return {name: value for name, value in given.items() if value and value != getattr(weld, name)}
 
 
 def refuse_unusable_settings(workspace: Workspace, change: Change, shot: ShotHeader) -> None:
