@@ -10,7 +10,7 @@ from helpers import pdf_text, save_picture
 
 import weldlens
 from weldlens import WeldlensError
-from weldlens.cli.console import new_results_folder
+from weldlens.cli.console import claimed_results_folder
 from weldlens.reporting import batch, watching
 
 
@@ -122,7 +122,9 @@ def test_lazy_results_are_never_those_of_a_later_run():
 
 
 def test_runs_that_start_together_get_folders_of_their_own():
-    assert len({new_results_folder() for _ in range(3)}) == 3
+    with claimed_results_folder() as one, claimed_results_folder() as other:
+        assert one != other
+    assert not one.parent.exists()
 
 
 def test_a_file_that_changes_while_it_is_read_gets_no_verdict(monkeypatch):

@@ -1,13 +1,11 @@
 """What every command shares: progress on stderr, JSON or tables on stdout, and exit codes."""
 
-import atexit
 import json
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -70,20 +68,27 @@ def say(text: str) -> None:
 def new_results_folder() -> Path:
     """A folder of its own for each run, so that none overwrites another."""
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
-    for number in count(1):
-        folder = Path(RESULTS_FOLDER, stamp if number == 1 else f"{stamp}_{number}")
-        # Making it is what claims it, since two runs may start in the same second.
-        with suppress(FileExistsError):
-            make_folder(folder.parent)
-            folder.mkdir()
-            break
-    atexit.register(_remove_if_empty, folder)
+    folder, number = Path(RESULTS_FOLDER, stamp), 1
+    while os.path.lexists(folder):
+        number += 1
+        folder = Path(RESULTS_FOLDER, f"{stamp}_{number}")
     return folder
 
 
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        os.removedirs(folder)
+@contextmanager
+def claimed_results_folder() -> Iterator[Path]:
+    """A new folder, made at once, since two runs may start in the same second. It goes if unused."""
+    while True:
+        folder = new_results_folder()
+        make_folder(folder.parent)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            os.removedirs(folder)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The commands that look at scans."""
 
+import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,7 @@ from typer import Argument, Option
 
 from weldlens.cli import options as flags
 from weldlens.cli import views
-from weldlens.cli.console import new_results_folder, show, showing_progress
+from weldlens.cli.console import claimed_results_folder, new_results_folder, show, showing_progress
 from weldlens.core.options import InspectionOptions
 
 
@@ -30,8 +32,8 @@ def inspect(
     """Find and measure indications."""
     from weldlens.api.inspect import inspect
 
-    out = out or new_results_folder()
-    with showing_progress() as progress:
+    chosen = nullcontext(out) if out else claimed_results_folder()
+    with chosen as folder, showing_progress() as progress:
         result = inspect(
             paths,
             options=options,
@@ -40,11 +42,13 @@ def inspect(
             device=device,
             workers=workers,
             cluster=cluster,
-            out=out,
+            out=folder,
             lazy=True,
             progress=progress,
         )
-    show(result, views.show_inspection, as_json, out)
+        if out is None and not (result.scans or report):
+            shutil.rmtree(folder)  # It was made for this run, and only repeats the errors.
+    show(result, views.show_inspection, as_json, folder)
 
 
 def explain(
