@@ -1,17 +1,18 @@
 """What every command shares: progress on stderr, JSON or tables on stdout, and exit codes."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.files import RESULTS_FOLDER
+from weldlens.core.files import RESULTS_FOLDER, make_folder
 from weldlens.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -68,10 +69,26 @@ def new_results_folder() -> Path:
     """A folder of its own for each run, so that none overwrites another."""
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
     folder, number = Path(RESULTS_FOLDER, stamp), 1
-    while folder.exists():
+    while os.path.lexists(folder):
         number += 1
         folder = Path(RESULTS_FOLDER, f"{stamp}_{number}")
     return folder
+
+
+@contextmanager
+def claimed_results_folder() -> Iterator[Path]:
+    """A new folder, made at once, since two runs may start in the same second. It goes if unused."""
+    while True:
+        folder = new_results_folder()
+        make_folder(folder.parent)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            os.removedirs(folder)
 
 
 @contextmanager
