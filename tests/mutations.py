@@ -18,7 +18,7 @@ from PIL.PngImagePlugin import PngInfo
 import weldlens
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
-from weldlens.formats.labels.writers import WRITERS
+from weldlens.formats.labels.writers import WRITERS, LabelledImage
 from weldlens.formats.scans import read_scans
 from weldlens.formats.setup import setup_of
 from weldlens.formats.trials import read_trials
@@ -193,6 +193,9 @@ def _label_parsers(folder):
 
     labels = (Label("pore", (2, 3, 9, 8)), Label.of_mask("crack", np.tri(6, dtype=bool), 5, 4))
     voc = "<annotation><filename>a.png</filename><size><width>16</width><height>12</height></size><object><name>pore</name><bndbox><xmin>2</xmin><ymin>3</ymin><xmax>9</xmax><ymax>8</ymax></bndbox></object></annotation>"
+    cvat = '<annotations><image name="a.png" width="16" height="12"><box label="pore" xtl="2" ytl="3" xbr="9" ybr="8" rotation="20" group_id="1"/><mask label="pore" rle="1, 2, 3" left="4" top="5" width="3" height="2" group_id="1"/></image></annotations>'
+    label_studio = '[{"data": {"image": "/data/upload/1/a.png"}, "annotations": [{"result": [{"id": "r", "type": "ellipselabels", "original_width": 16, "original_height": 12, "value": {"x": 50, "y": 50, "radiusX": 20, "radiusY": 10, "rotation": 5, "ellipselabels": ["pore"]}}]}]}]'
+    texts = {"voc": voc, "cvat": cvat, "label-studio": label_studio}
     tables = {
         "flaws.csv": "file,flaw,x,y,size_mm\na.png,f1,5,5,1.5\n",
         "lineage.csv": "file,kind,source_group,source_sha256\na.png,implanted,g,\n",
@@ -202,19 +205,21 @@ def _label_parsers(folder):
         "labelme": "images/a.json",
         "yolo": "labels/a.txt",
         "voc": "a.xml",
+        "cvat": "annotations.xml",
+        "label-studio": "project.json",
         "masks": "masks/a.png",
     }
     for name, target in (targets | {k: k for k in ("groups.csv", "classes.txt", *tables)}).items():
         root = folder / name.replace(".", "-")
         save_picture(root / "images/a.png", np.zeros((12, 16), np.uint8))
         (root / "groups.csv").write_text("file,group\na.png,1\n")
-        if name == "voc":
-            (root / target).write_text(voc)
+        if name in texts:
+            (root / target).write_text(texts[name])
         elif name == "masks":
             save_picture(root / target, np.tri(12, 16, dtype=np.uint8))
         else:
             WRITERS[name if name in WRITERS else "yolo"](
-                [("a.png", (12, 16), labels)], ["pore", "crack"], root
+                [LabelledImage("a.png", (12, 16), labels)], ["pore", "crack"], root
             )
         if name in tables:
             (root / name).write_text(tables[name])

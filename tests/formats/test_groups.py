@@ -7,10 +7,12 @@ from helpers import save_picture
 from hypothesis import given
 from hypothesis import strategies as st
 
+import weldlens
 from weldlens import WeldlensError
 from weldlens.core.dataset import Label, Sample
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.groups import split_by_group, stratified_folds
+from weldlens.formats.tables import read_table
 
 pairs = st.lists(st.tuples(st.sampled_from("abcdefghij"), st.sampled_from("xyz")), min_size=1)
 
@@ -88,3 +90,49 @@ def test_true_sizes_go_to_the_nearest_flaw_or_the_whole_group(root):
     (root / "flaws.csv").write_text("File;Group;x;y;Size (mm)\n" + rows)
     sizes = [[k.truth.get("size_mm") for k in s.labels] for s in read_dataset(root).samples]
     assert sizes == [[1, 2.5], [None], [7]]
+
+
+def test_roboflows_copies_share_a_group_across_its_folders(tmp_path):
+    names = ["train/w1_png.rf.0a", "train/w1_png.rf.1b", "train/w2_png.rf.2c", "valid/w1_png.rf.3d"]
+    for name in names:
+        save_picture(tmp_path / f"{name}.jpg")
+        (tmp_path / f"{name}.txt").write_text("")
+    groups = [sample.group for sample in read_dataset(tmp_path).samples]
+    assert groups == ["w1_png", "w1_png", "w2_png", "w1_png"]
+    (tmp_path / "groups.csv").write_text("file,group\n" + "".join(f"{n}.jpg,{n}\n" for n in names))
+    with pytest.raises(WeldlensError, match="copies of one picture"):
+        read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("groups.csv", "file,group\na,w1\nd.png,w1\nb,w1\nc,w1"),
+        ("flaws.csv", "file,size\na,1\nd.png,2"),
+        ("flaws.csv", "file,group,size\na,,1\n,d.png,2"),
+        ("lineage.csv", "file,kind,source_group,source_sha256\na,real,,\nd.png,real,,"),
+    ],
+)
+def test_a_row_that_matches_no_file_is_refused(root, name, text):
+    (root / name).write_text(text)
+    with pytest.raises(WeldlensError, match=rf'{name}: line 3 .*"d\.png"'):
+        read_dataset(root)
+
+
+def test_add_takes_nothing_in_while_a_row_matches_no_file(root, tmp_path_factory):
+    (root / "groups.csv").write_text("file,group\na.png,W1\nbb.png,W1\n")
+    workspace = tmp_path_factory.mktemp("station") / "workspace"
+    with pytest.raises(WeldlensError, match=r'line 3 names "bb\.png"'):
+        weldlens.add(workspace, root, modality="rt")
+    assert not workspace.exists()
+
+
+@given(
+    st.text("aZ19ÄØßéü°µ–€", min_size=1, max_size=12),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_a_table_reads_the_same_however_windows_saved_it(tmp_path_factory, name, encoding, newline):
+    path = tmp_path_factory.mktemp("text") / "groups.csv"
+    path.write_bytes(f"file;group;Prüfer{newline}a;{name}{newline}".encode(encoding))
+    assert read_table(path, ["file", "group"]).cells("group") == [name]

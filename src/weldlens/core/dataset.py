@@ -44,7 +44,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Sample:
-    """One scan of one file. No labels means that it was looked at and is flaw-free."""
+    """One scan of one file. It was looked at, and is sound outside `labels` and `ignored`."""
 
     path: Path
     labels: tuple[Label, ...]
@@ -61,6 +61,13 @@ class Sample:
     modality: Modality | None = None
     set_up: Callable[[Scan], Scan] | None = None
     """Adds what a workspace knows of the scan and its file does not say, such as its calibration."""
+    ignored: tuple[Label, ...] = ()
+    """Regions that count as neither flaw nor sound metal, each with its mask."""
+
+    @property
+    def not_sound(self) -> tuple[Label, ...]:
+        """All that must never be taken as sound metal."""
+        return self.labels + self.ignored
 
     @property
     def groups(self) -> set[str]:

@@ -1,6 +1,7 @@
 """A flaw's pixels. A box is a weak label: it says where a flaw ends, and not its shape."""
 
 import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -16,6 +17,31 @@ def pixel_box(label: Label) -> tuple[int, int, int, int]:
     assert label.box is not None
     x0, y0, x1, y1 = (math.floor(edge + 0.5) for edge in label.box)
     return x0, y0, x1, y1
+
+
+def covered(labels: Iterable[Label], box: tuple[int, int, int, int]) -> np.ndarray:
+    """Which pixels of `box` lie in any of the labels. One without a mask fills its own box."""
+    left, top, right, bottom = box
+    pixels = np.zeros((bottom - top, right - left), bool)
+    for label in labels:
+        x, y, x1, y1 = pixel_box(label)
+        x0, y0, x1, y1 = max(x, left), max(y, top), min(x1, right), min(y1, bottom)
+        if x0 < x1 and y0 < y1:
+            own = True if label.mask is None else label.mask[y0 - y : y1 - y, x0 - x : x1 - x]
+            pixels[y0 - top : y1 - top, x0 - left : x1 - left] |= own
+    return pixels
+
+
+def pieces(name: str, mask: np.ndarray, x: int = 0, y: int = 0) -> list[Label]:
+    """A label for each connected region of a mask whose top left is (x, y)."""
+    pixels = np.ascontiguousarray(mask).view(np.uint8)
+    _, regions, stats, _ = cv2.connectedComponentsWithStats(pixels)
+    return [
+        Label.of_mask(
+            name, regions[top : top + height, left : left + width] == index, x + left, y + top
+        )
+        for index, (left, top, width, height, _) in enumerate(stats[1:].tolist(), start=1)
+    ]
 
 
 def flaw_mask(label: Label, data: np.ndarray) -> np.ndarray:

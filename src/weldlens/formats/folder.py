@@ -1,7 +1,9 @@
 """The files of a data set, and how its label files refer to them."""
 
+import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from weldlens.core.errors import WeldlensError
@@ -9,8 +11,14 @@ from weldlens.core.files import files_under
 from weldlens.formats.scans import is_scan_file
 from weldlens.formats.tables import tidy
 
+VOC_MASKS = "segmentationclass"
 # Folders that mirror one another: images/a/1.png is labelled by masks/a/1.png.
-_MIRRORS = {"images", "jpegimages", "masks", "labels", "annotations"}
+_MIRRORS = {"images", "jpegimages", "masks", "labels", "annotations", VOC_MASKS}
+_DERIVED = re.compile(r"masks|segmentation(class|object).*|(annotations)?visualization")
+"""The folders in which labelling tools put pictures that are not scans."""
+_MASK_ENDING = "_mask"
+_UPLOAD_PREFIX = re.compile(r"^((?!(19|20)\d{6})[0-9a-f]{8}(-|__))+")
+"""Label Studio puts eight hexadecimal digits before a file's name. A date is not that."""
 
 
 class Folder:
@@ -19,8 +27,14 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.files = files_under(root)
+        pictures = list(filter(is_scan_file, self.files))
+        stems = {_fold(path.stem) for path in pictures}
+        self.masks = [path for path in pictures if self._is_mask(path, stems)]
+        masks = set(self.masks)
         self.scans = [
-            path for path in self.files if not self.is_in(path, "masks") and is_scan_file(path)
+            path
+            for path in pictures
+            if path not in masks and not any(map(_DERIVED.fullmatch, self._parents(path)))
         ]
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in self.files:
@@ -30,7 +44,16 @@ class Folder:
             self._by_stem[_fold(path.stem)].append(path)
 
     def is_in(self, path: Path, folder: str) -> bool:
-        return folder in map(_fold, path.parts[len(self.root.parts) : -1])
+        return folder in self._parents(path)
+
+    def _parents(self, path: Path) -> list[str]:
+        return [_fold(part) for part in path.parts[len(self.root.parts) : -1]]
+
+    def _is_mask(self, path: Path, stems: set[str]) -> bool:
+        if self.is_in(path, "masks") or self.is_in(path, VOC_MASKS):
+            return True
+        stem = _fold(path.stem)
+        return stem.endswith(_MASK_ENDING) and stem.removesuffix(_MASK_ENDING) in stems
 
     def with_suffix(self, suffix: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() == suffix]
@@ -38,20 +61,36 @@ class Folder:
     def all_named(self, *names: str) -> list[Path]:
         return [path for name in names for path in self._by_name.get(name, [])]
 
-    def named(self, *names: str, near: Path | None = None) -> Path | None:
-        """The file with one of these names in the nearest folder above `near`, or the shallowest."""
-        found = sorted(self.all_named(*names), key=lambda path: len(path.parts))
-        above = [path for path in found if near and path.parent in near.parents]
-        return above[-1] if above else next(iter(found), None)
-
     def scan_for(self, label_file: Path) -> Path | None:
         """The scan that shares a label file's name."""
         return self.find(label_file.relative_to(self.root).as_posix())
 
+    def scan_for_mask(self, mask: Path) -> Path | None:
+        """The scan that shares a mask's name, with or without Roboflow's `_mask`."""
+        plain = re.sub(f"{_MASK_ENDING}$", "", mask.stem, flags=re.IGNORECASE)
+        return self.scan_for(mask) or self.scan_for(mask.with_name(plain + mask.suffix))
+
+    def objects_of(self, mask: Path) -> Path | None:
+        """The picture in SegmentationObject that goes with one in SegmentationClass."""
+        parts = [part.replace(VOC_MASKS, "segmentationobject") for part in self._parents(mask)]
+        twins = (path for path in self.all_named(mask.name.lower()) if path != mask)
+        return next((path for path in twins if self._parents(path) == parts), None)
+
+    def scan_in_row(self, table: Path, line: int, reference: str) -> Path:
+        """The scan that a table's row names. A row that names none is a mistake, and is refused."""
+        scan = self.find(reference, near=table)
+        if scan is None:
+            raise WeldlensError(
+                f'line {line} names "{reference}", which is not a scan in {self.root}. '
+                "Correct the name, or delete the row."
+            )
+        return scan
+
     def find(self, reference: str, *, near: Path | None = None) -> Path | None:
         """The scan that `reference` names, whatever its slashes, letter case or extension."""
         wanted = PurePosixPath(_fold(reference).replace("\\", "/"))
-        candidates = self._by_stem.get(wanted.stem) or self._by_stem.get(wanted.name)
+        stems = wanted.stem, wanted.name, _UPLOAD_PREFIX.sub("", wanted.stem)
+        candidates = next(filter(None, map(self._by_stem.get, stems)), None)
         if not candidates:
             return None
         folders = set(wanted.parts[:-1]) - _MIRRORS
@@ -71,7 +110,16 @@ class Folder:
         return best
 
     def _folders(self, path: Path) -> set[str]:
-        return set(map(_fold, path.parts[len(self.root.parts) : -1])) - _MIRRORS
+        return set(self._parents(path)) - _MIRRORS
+
+
+def nearest(files: Iterable[Path], near: Path) -> list[Path]:
+    """Those of `files` in the nearest folder above `near`, or else the shallowest ones."""
+    ranks = {
+        path: len(path.parts) if path.parent in near.parents else -len(path.parts) for path in files
+    }
+    best = max(ranks.values(), default=0)
+    return [path for path, rank in ranks.items() if rank == best]
 
 
 def _fold(name: str) -> str:

@@ -16,6 +16,8 @@ from weldlens.formats.tables import read_table
 
 _FILM = re.compile(r"(.+?)_Img", re.IGNORECASE)
 """RIAWELC names each tile after its film."""
+_ROBOFLOW_COPY = re.compile(r"(.+?)\.rf\.[0-9a-z]+", re.IGNORECASE)
+"""Roboflow names each augmented copy after its source, and adds a hash."""
 _THUMBNAIL = 32
 _SAME_PICTURE = 0.95
 
@@ -41,6 +43,7 @@ def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], 
         ]
     groups = named_groups(folder)
     by_content: dict[str, Sample] = {}
+    by_source: dict[tuple[Path, str], Sample] = {}
     for sample in samples:
         if sample.path not in groups:
             raise WeldlensError(f"groups.csv: gives no group for {sample.path.name}. Add its row.")
@@ -49,6 +52,13 @@ def assign_groups(samples: list[Sample], folder: Folder) -> tuple[list[Sample], 
             raise WeldlensError(
                 f"groups.csv: puts {twin.path.name} and {sample.path.name} in different groups, "
                 "but they are the same file. Give them one group, or delete one."
+            )
+        source = _source_name(sample)
+        twin = by_source.setdefault((sample.path.parent, source), sample)
+        if source and groups[twin.path] != groups[sample.path]:
+            raise WeldlensError(
+                f"groups.csv: puts {twin.path.name} and {sample.path.name} in different groups, "
+                "but they are Roboflow's copies of one picture. Give them one group."
             )
     return [replace(sample, group=groups[sample.path]) for sample in samples], []
 
@@ -67,8 +77,8 @@ def _read_groups(path: Path, folder: Folder, groups: dict[Path, str]) -> None:
     for line, file, name in zip(
         table.lines, table.cells("file"), table.cells("group"), strict=True
     ):
-        scan = folder.find(file, near=path)
-        if scan is None or not name:
+        scan = folder.scan_in_row(path, line, file)
+        if not name:
             continue
         group = spelling.setdefault(name.casefold(), name)
         if groups.setdefault(scan, group) != group:
@@ -77,19 +87,30 @@ def _read_groups(path: Path, folder: Folder, groups: dict[Path, str]) -> None:
             )
 
 
+def _source_name(sample: Sample) -> str:
+    """Of the picture that Roboflow made this one from; empty for any other file."""
+    copy = _ROBOFLOW_COPY.match(sample.path.stem)
+    return copy[1].casefold() if copy else ""
+
+
 def _near_duplicate_groups(samples: list[Sample]) -> list[str]:
-    """A name per sample, made from a hash so that it cannot collide with another data set's."""
+    """A name per sample, made from a hash so that it cannot collide with another data set's.
+
+    Roboflow's copies take their source's name instead, by which another export of them is known.
+    """
     prints = np.stack([_fingerprint(read_sample(sample).data) for sample in samples])
     hashes = np.unique([sample.sha256 for sample in samples], return_inverse=True)[1]
+    names = [_source_name(sample) or f"like-{sample.sha256[:12]}" for sample in samples]
+    sources = np.unique(names, return_inverse=True)[1]
     group = np.arange(len(samples))
     for start in range(0, len(samples), 256):
         block = slice(start, start + 256)
         alike = (prints[block] @ prints.T > _SAME_PICTURE) | (hashes[block, None] == hashes)
-        for row in alike:
+        for row in alike | (sources[block, None] == sources):
             linked = np.unique(group[row])
             if len(linked) > 1:
                 group[np.isin(group, linked)] = linked[0]
-    return [f"like-{samples[first].sha256[:12]}" for first in group]
+    return [names[first] for first in group]
 
 
 def _fingerprint(data: np.ndarray) -> np.ndarray:

@@ -15,6 +15,8 @@ from weldlens.core.files import replacing
 
 MAX_TABLE_BYTES = 200_000_000
 MAX_TEXT_BYTES = 500_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""What Windows saves in the West. Among more, a short file's accents are often guessed wrongly."""
 _HEADER_WITHIN_ROWS = 100
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -28,10 +30,20 @@ def read_text(path: Path) -> str:
         raise WeldlensError(
             f"{path.name}: is larger than {MAX_TEXT_BYTES:,} bytes, the limit for text."
         )
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise WeldlensError(f"{path.name}: is not UTF-8 text. Save it as UTF-8.") from error
+    from charset_normalizer import from_bytes
+
+    # Labels and tables are not prose, and judged as prose even good UTF-8 can lose. With nothing
+    # sampled, the first encoding that decodes the file wins.
+    text = from_bytes(
+        path.read_bytes(),
+        steps=1,
+        chunk_size=0,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        raise WeldlensError(f"{path.name}: cannot be read as text. Save it as UTF-8.")
+    return str(text)
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -127,7 +139,9 @@ def read_table(path: Path, columns: Sequence[str], *, one_of: Sequence[str] = ()
 def _dialects(path: Path) -> Iterator[Iterator[TableRow]]:
     text = read_text(path)
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
         yield ((reader.line_num, [tidy(cell) for cell in row]) for row in reader)
 
 

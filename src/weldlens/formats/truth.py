@@ -9,6 +9,7 @@ from weldlens.core.dataset import Label, Sample
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.core.indication import box_gap
 from weldlens.formats.folder import Folder
+from weldlens.formats.groups import named_groups
 from weldlens.formats.tables import read_table
 
 SIZES = ("size", "size_mm", "size_px", "height_mm", "length_mm", "label_px")
@@ -29,9 +30,19 @@ def with_truth(samples: list[Sample], folder: Folder, table: Path, extra: str = 
         columns = {name: rows.numbers(name) for name in (*TRUTH, extra) if name}
         xs, ys, names = rows.numbers("x"), rows.numbers("y"), rows.cells("flaw")
         files, groups = rows.cells("file"), rows.cells("group")
-        by_scan: dict[Path | str | None, list[int]] = defaultdict(list)
-        for index, (file, group) in enumerate(zip(files, groups, strict=True)):
-            by_scan[folder.find(file, near=table) if file else group.casefold()].append(index)
+        names_of_groups = [*named_groups(folder).values(), *(sample.group for sample in samples)]
+        known_groups = {group.casefold() for group in names_of_groups}
+        by_scan: dict[Path | str, list[int]] = defaultdict(list)
+        for index, (line, file, group) in enumerate(zip(rows.lines, files, groups, strict=True)):
+            if file:
+                by_scan[folder.scan_in_row(table, line, file)].append(index)
+            elif group.casefold() in known_groups:
+                by_scan[group.casefold()].append(index)
+            else:
+                raise WeldlensError(
+                    f'line {line} names no file, and no scan is in the group "{group}". '
+                    "Correct the name, or delete the row."
+                )
 
         def described(sample: Sample, label: Label) -> Label:
             own = by_scan.get(sample.path) or by_scan.get(sample.group.casefold())
@@ -67,7 +78,7 @@ def with_lineage(samples: list[Sample], folder: Folder, table: Path) -> list[Sam
                 raise WeldlensError(
                     f'line {line} has the kind "{kind}"; expected {", ".join(KINDS)}.'
                 )
-            sources[folder.find(file, near=table)].append((kind.lower(), *source))
+            sources[folder.scan_in_row(table, line, file)].append((kind.lower(), *source))
     return [_with_sources(sample, sources.get(sample.path)) for sample in samples]
 
 

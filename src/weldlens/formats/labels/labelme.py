@@ -1,7 +1,8 @@
-"""LabelMe: one JSON file per scan. The scan on disk is used, never the embedded copy."""
+"""LabelMe and X-AnyLabeling: one JSON file per scan. The scan on disk is used, never the embedded copy."""
 
 import base64
 import io
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,12 @@ from PIL import Image
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.formats.folder import Folder
-from weldlens.formats.labels.shapes import (
-    Labelled,
-    box_label,
-    checked_shape,
-    polygon_label,
-)
+from weldlens.formats.labels.drawing import Drawing, Labelled, is_yes
+from weldlens.formats.labels.shapes import mask_label
 from weldlens.formats.tables import parse_json, read_text
 
 
-def read_labelme(folder: Folder) -> Labelled | None:
+def read_labelme(folder: Folder) -> Labelled:
     found = Labelled()
     for path in folder.with_suffix(".json"):
         with reading(path, "JSON labels"):
@@ -30,33 +27,43 @@ def read_labelme(folder: Folder) -> Labelled | None:
             scan = folder.scan_for(path) or folder.find(document.get("imagePath") or "", near=path)
             if scan is None:
                 found.orphans.append(path.name)
-                continue
-            size = (float(document.get(side) or 0) for side in ("imageHeight", "imageWidth"))
-            shape = checked_shape(scan, *size)
-            labels = tuple(_label(item, shape) for item in document["shapes"])
-            found.samples.append(Sample(scan, labels))
-    return found if found.samples or found.orphans else None
+            else:
+                found.samples.append(_sample(document, scan))
+    return found
 
 
-def _label(item: dict[str, Any], shape: tuple[int, int]) -> Label:
+def _sample(document: dict[str, Any], scan: Path) -> Sample:
+    drawing = Drawing(scan, document.get("imageHeight"), document.get("imageWidth"))
+    for item in document["shapes"]:
+        # X-AnyLabeling keeps `difficult` in the shape itself.
+        flags = item | (item.get("attributes") or {}) | (item.get("flags") or {})
+        drawing.add(_label(item, drawing), flags, item.get("group_id"))
+    for name, value in (document.get("flags") or {}).items():
+        if is_yes(value):
+            drawing.add(Label(name))
+    return drawing.sample()
+
+
+def _label(item: dict[str, Any], drawing: Drawing) -> Label:
     name, points = item["label"].strip(), np.array(item["points"], float).reshape(-1, 2)
     match (item.get("shape_type") or "polygon").strip().lower():
         case "rectangle":
-            return box_label(name, [*points.min(axis=0), *points.max(axis=0)], shape)
-        case "polygon" | "oriented_rectangle":
-            return polygon_label(name, [points], shape)
+            return drawing.box(name, [*points.min(axis=0), *points.max(axis=0)])
+        case "polygon":
+            return drawing.outline(name, points)
+        case "rotation" | "oriented_rectangle" | "quadrilateral":
+            # The corners are already turned; `direction` only repeats the angle.
+            return drawing.outline(name, points.reshape(4, 2))
         case "line" | "linestrip":
-            return polygon_label(name, [points], shape, closed=False)
+            return drawing.outline(name, points, closed=False)
         case "circle":
-            angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-            rim = np.linalg.norm(points[1] - points[0]) * np.c_[np.cos(angles), np.sin(angles)]
-            return polygon_label(name, [np.clip(points[0] + rim, 0, shape[::-1])], shape)
+            centre, on_rim = points
+            return drawing.ellipse(name, centre, [float(np.linalg.norm(on_rim - centre))] * 2)
         case "mask":
             with Image.open(io.BytesIO(base64.b64decode(item["mask"])), formats=["PNG"]) as image:
-                x, y = np.clip(points.min(axis=0).astype(int), 0, None).tolist()
-                mask = np.asarray(image.convert("L"))[: shape[0] - y, : shape[1] - x] > 0
-            return Label.of_mask(name, mask, x, y)
+                x, y = points.min(axis=0).astype(int).tolist()
+                return mask_label(name, np.asarray(image.convert("L")), x, y, drawing.shape)
         case other:
             raise WeldlensError(
-                f'"{name}" is a {other}, which has no extent. Draw a rectangle, polygon or line.'
+                f'"{name}" is a {other}, which outlines no flaw. Draw a rectangle, polygon or line.'
             )

@@ -1,67 +1,114 @@
-"""`masks/`: one image per scan, in which the value k marks line k of `classes.txt`."""
+"""Masks: one image per scan, whose values or colours are classes."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.errors import WeldlensError, reading
-from weldlens.formats.folder import Folder
-from weldlens.formats.labels.shapes import Labelled, checked_shape, class_names
-from weldlens.formats.pictures import open_picture, orientation, upright
-from weldlens.formats.scans import is_scan_file
+from weldlens.core.masks import pieces
+from weldlens.formats.folder import VOC_MASKS, Folder
+from weldlens.formats.labels.drawing import Drawing, Labelled
+from weldlens.formats.labels.legend import Legend, Legends
+from weldlens.formats.labels.mask_values import WHITE, class_values, object_numbers
+from weldlens.formats.labels.meaning import IGNORE
 
-_BACKGROUND = {"background", "_background_", "__background__"}
+
+@dataclass(frozen=True)
+class _Mask:
+    """One file. What its white means can only be told from the whole set."""
+
+    path: Path
+    scan: Path
+    legend: Legend
+    values: set[int]
+    """The class numbers in it, without the background and white."""
+    labels: list[Label]
+    white: list[Label]
+    is_white_all_round: bool
 
 
-def read_masks(folder: Folder) -> Labelled | None:
-    files = [path for path in folder.files if folder.is_in(path, "masks") and is_scan_file(path)]
+def read_masks(folder: Folder) -> Labelled:
+    """Those in `masks/`, or named as a scan with `_mask`."""
+    return read_mask_files(
+        folder, [path for path in folder.masks if not folder.is_in(path, VOC_MASKS)]
+    )
+
+
+def read_mask_files(folder: Folder, files: list[Path]) -> Labelled:
+    found, masks = Labelled(), []
     if not files:
-        return None
-    found = Labelled()
+        return found
+    legends = Legends(folder)
     for path in files:
-        classes = class_names(folder, path) or ["flaw"]
-        classes = classes[1:] if classes[0].lower() in _BACKGROUND else classes
-        found.classes += classes
         with reading(path, "a mask"):
-            if scan := folder.scan_for(path):
-                values = _values(path)
-                checked_shape(scan, *values.shape)
-                found.samples.append(Sample(scan, _labels(values, classes)))
+            if scan := folder.scan_for_mask(path):
+                masks.append(_read(path, scan, legends.near(path), folder.objects_of(path)))
             else:
                 found.orphans.append(path.name)
+    values = {value for mask in masks for value in mask.values}
+    white_beside_classes = any(mask.white and mask.values for mask in masks)
+    for mask in masks:
+        found.classes += mask.legend.classes.values()
+        with reading(mask.path, "a mask"):
+            _check_counting(mask, values)
+            is_ignored = white_beside_classes or (bool(values) and len(mask.legend.classes) > 1)
+            white = mask.white if is_ignored else _white_flaws(mask)
+        found.samples.append(Sample(mask.scan, (*mask.labels, *white)))
     return found
 
 
-def _values(path: Path) -> np.ndarray:
-    if path.suffix.lower() == ".npy":
-        return np.load(path, allow_pickle=False).astype(np.int32)
-    # Pillow, because it alone gives a palette image's indices rather than its colours.
-    with open_picture(path) as image:
-        if image.format == "JPEG":
-            raise WeldlensError("JPEG blurs a mask's class numbers. Save masks as PNG.")
-        values, turn = np.asarray(image), orientation(image)
-    if values.ndim == 3:
-        if values.shape[2] > 2 and np.ptp(values[..., :3], axis=2).any():
-            raise WeldlensError("is in colour. Save it with the value k for line k of classes.txt.")
-        values = values[..., 0]
-    return upright(values, turn)
+def _read(path: Path, scan: Path, legend: Legend, objects_file: Path | None) -> _Mask:
+    values, classes = class_values(path, legend), legend.classes
+    Drawing(scan, *values.shape)  # Refuses a mask of another size.
+    objects = object_numbers(objects_file) if objects_file else None
+    labels, white, numbers = [], [], set()
+    is_white_all_round = False
+    for value in map(int, np.unique(values)):
+        if value in classes:
+            numbers.add(value)
+            labels += _flaws(classes[value], values == value, objects)
+        elif value == WHITE and value not in legend.names:
+            white = pieces(IGNORE, values == value)
+            rim = np.r_[values[0], values[-1], values[:, 0], values[:, -1]]
+            is_white_all_round = bool((rim == WHITE).all() and (values != WHITE).any())
+        elif value and value not in legend.names:
+            raise _unnamed(value, legend)
+    return _Mask(path, scan, legend, numbers, labels, white, is_white_all_round)
 
 
-def _labels(values: np.ndarray, classes: list[str]) -> tuple[Label, ...]:
-    labels = []
-    for value in map(int, np.unique(values[values != 0])):
-        black_and_white = len(classes) == 1 and value in (255, 65535)
-        if not (black_and_white or 0 < value <= len(classes)):
-            raise WeldlensError(
-                f"holds the value {value}, but there are {len(classes)} classes. "
-                "The value k marks line k of classes.txt, and 0 sound metal."
-            )
-        name = classes[0 if black_and_white else value - 1]
-        _, regions, stats, _ = cv2.connectedComponentsWithStats((values == value).view(np.uint8))
-        for index, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
-            labels.append(
-                Label.of_mask(name, regions[y : y + height, x : x + width] == index, x, y)
-            )
-    return tuple(labels)
+def _flaws(name: str, pixels: np.ndarray, objects: np.ndarray | None) -> list[Label]:
+    """One for each object, and for each connected region that belongs to none."""
+    if objects is None:
+        return pieces(name, pixels)
+    numbers = np.unique(objects[pixels])
+    flaws = [Label.of_mask(name, pixels & (objects == number)) for number in numbers[numbers > 0]]
+    return flaws + pieces(name, pixels & (objects == 0))
+
+
+def _white_flaws(mask: _Mask) -> list[Label]:
+    """Of a black-and-white mask, which can show only one class."""
+    names = list(mask.legend.classes.values())
+    if mask.white and len(names) != 1:
+        raise _unnamed(WHITE, mask.legend)
+    if mask.is_white_all_round:
+        raise WeldlensError("looks like black flaws on white. Invert it: white marks a flaw.")
+    return [replace(piece, name=names[0]) for piece in mask.white]
+
+
+def _check_counting(mask: _Mask, values_in_set: set[int]) -> None:
+    """Read one line too early, the first class of flaw would become sound metal."""
+    names = mask.legend.names
+    if mask.legend.may_count_from_zero and 1 in mask.values and max(names) not in values_in_set:
+        raise WeldlensError(
+            f'its value 1 could be "{names[1]}" or the class after it. '
+            'Start classes.txt with a line "background", for the value 0.'
+        )
+
+
+def _unnamed(value: int, legend: Legend) -> WeldlensError:
+    return WeldlensError(
+        f"holds the value {value}, but there are {len(legend.classes)} classes. "
+        "The value k marks line k of classes.txt, and 0 sound metal."
+    )

@@ -5,31 +5,36 @@ import re
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.errors import WeldlensError, reading
 from weldlens.formats.folder import Folder
-from weldlens.formats.labels.shapes import Labelled
+from weldlens.formats.labels.drawing import Labelled
 from weldlens.formats.scans import read_scans
 from weldlens.formats.tables import read_text
 
-_SOUND = {"sound", "good", "ok", "normal", "clean", "nd", "nodefect", "noflaw", "nodifetto"}
 _NOT_CLASSES = {"images", "train", "training", "val", "valid", "validation", "test", "testing"}
+_LABEL_PICTURES = re.compile(
+    r"(.*[\W_])?(masks?|gt|ann|labels|segmentations?|ground.?truths?)([\W_].*)?|.*annot(ations?)?",
+    re.IGNORECASE,
+)
+"""What tools call a folder of masks, which must not be taken for a class of scans."""
 
 
-def read_class_folders(folder: Folder) -> Labelled | None:
+def read_class_folders(folder: Folder) -> Labelled:
     scans = [
         path
         for path in folder.scans
         if path.parent != folder.root and path.parent.name.lower() not in _NOT_CLASSES
     ]
-    if len({path.parent.name for path in scans}) < 2:
-        return None
-    found = Labelled()
-    for path in scans:
-        name = path.parent.name
-        sound = re.sub(r"[\W_]", "", name).lower() in _SOUND
-        found.samples.append(Sample(path, () if sound else (Label(name),)))
-    return found
+    names = {path.parent.name for path in scans}
+    if len(names) < 2:
+        return Labelled()
+    if masks := sorted(filter(_LABEL_PICTURES.fullmatch, names)):
+        raise WeldlensError(
+            f'{folder.root}: the folder "{masks[0]}" seems to hold masks rather than a class of '
+            "scans. Call it masks, and the scans' folder images."
+        )
+    return Labelled([Sample(path, (Label(path.parent.name),)) for path in scans])
 
 
-def read_mlndt_labels(folder: Folder) -> Labelled | None:
+def read_mlndt_labels(folder: Folder) -> Labelled:
     found = Labelled()
     for path in folder.with_suffix(".labels"):
         with reading(path, "ML-NDT labels"):
@@ -43,4 +48,4 @@ def read_mlndt_labels(folder: Folder) -> Labelled | None:
                 raise WeldlensError(f"has {len(flags)} lines for {scan.name}'s {frames} frames.")
             for index, flag in enumerate(flags):
                 found.samples.append(Sample(scan, (Label("flaw"),) if flag else (), index))
-    return found if found.samples or found.orphans else None
+    return found
