@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ from sklearn.metrics import average_precision_score
 
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.indication import Indication
-from weldlens.qualification.matching import Outcome
+from weldlens.qualification.matching import ANY_OVERLAP, Outcome
 from weldlens.qualification.metrics import figures, intervals, tally
+from weldlens.qualification.trials import false_calls
 
 
 def outcome(labels, calls, group="g"):
@@ -51,3 +53,14 @@ def test_intervals_resample_groups_so_near_copies_do_not_narrow_them():
 
     assert width(str) < 0.2
     assert width(lambda i: str(i // 50)) > 0.7
+
+
+def test_a_call_in_a_region_to_ignore_is_neither_a_hit_nor_false():
+    # On the flaw within the region; twice more in it; with a third of itself in it; clear of it.
+    case = outcome([100], [(100, 0.9), (120, 0.8), (144, 0.8), (147, 0.7), (300, 0.6)])
+    case = replace(case, sample=replace(case.sample, ignored=(Label("a", (90, 0, 150, 10)),)))
+    result = figures(tally([case], iou=0.5, threshold=0.5), 0.5)
+    assert (result.tp, result.fp, result.fn) == (1, 2, 0)
+    assert result.dice == pytest.approx(2 * 100 / (100 + 100 + 70 + 100))
+    assert false_calls([case], 0.5, tolerance_px=3).calls == 2
+    assert figures(tally([case], iou=ANY_OVERLAP), 0.5).fp == 1

@@ -163,7 +163,7 @@ def _fit(fold: _Fold, *, iou: float, folder: Path, progress: Progress, keep: boo
     """Train and score. The figures are stored under a hash of the inputs, so that a run resumes."""
     labelled = [
         [
-            (sample.sha256, sample.group, [(label.name, label.box) for label in sample.labels])
+            (sample.sha256, sample.group, [(label.name, label.box) for label in sample.not_sound])
             for sample in samples
         ]
         for samples in (fold.learnt.samples, fold.held)

@@ -50,10 +50,13 @@ class Crops:
         mirrored = None
         # Where every short B-scan holds a flaw, a network would learn that there always is one.
         if scan.technique.is_ultrasound and self._rng.random() < _MIRRORED_SHARE:
-            run = sound_columns(example.sample.labels, scan.valid_columns, _FLAW_FRINGE_COLUMNS)
+            run = sound_columns(example.sample.not_sound, scan.valid_columns, _FLAW_FRINGE_COLUMNS)
             mirrored = run if run[1] - run[0] >= 2 * _FLAW_FRINGE_COLUMNS else None
         tile = compress(self._vary(self._warp(example.source, matrix, mirrored, stamp), scan))
         classes, weights = paint([] if mirrored else example.targets, matrix, self._shape)
+        if example.sample.ignored and not mirrored:
+            is_ignored = paint(example.ignored, matrix, self._shape)[0] > 0
+            weights[is_ignored & (classes == 0)] = 0
         flaw = (classes > 0).astype(np.float32)
         if example.soft is not None and not mirrored:
             soft = cv2.warpAffine(example.soft, matrix, self._shape[::-1]) * np.float32(1 / 255)

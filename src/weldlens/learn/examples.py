@@ -47,6 +47,16 @@ class Example:
         ]
         return cls(scan, sample, Normalised(scan), targets)
 
+    @property
+    def ignored(self) -> list[Target]:
+        """The regions whose pixels carry no loss, but for those of a flaw within them."""
+        return [
+            Target(
+                UNNAMED, *pixel_box(region)[:2], flaw_mask(region, self.scan.data).view(np.uint8)
+            )
+            for region in self.sample.ignored
+        ]
+
 
 class TileBatch(NamedTuple):
     tiles: np.ndarray
@@ -56,7 +66,8 @@ class TileBatch(NamedTuple):
     classes: np.ndarray
     """(N, H, W): 0 for sound metal, else the class index plus one."""
     weights: np.ndarray
-    """(N, H, W): lower inside large flaws, so that a pore counts beside a 400-pixel flaw."""
+    """(N, H, W): lower inside large flaws, so that a pore counts beside a 400-pixel flaw.
+    It is 0 in a region to ignore."""
 
     @classmethod
     def of(cls, items: list[tuple[np.ndarray, ...]]) -> "TileBatch":

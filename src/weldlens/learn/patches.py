@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from weldlens.core.dataset import Label
-from weldlens.core.masks import pixel_box
+from weldlens.core.masks import covered, pixel_box
 from weldlens.detect.preprocess import Grey
 from weldlens.detect.tiling import spans
 from weldlens.learn.draws import Pool
@@ -35,7 +35,9 @@ def _annotated_patches(example: Example) -> list[Example]:
                 Target(0, x0, y0, np.ones((y1 - y0, x1 - x0), np.uint8))
                 for x0, y0, x1, y1 in inside
             ]
-            sample = replace(example.sample, labels=labels)
+            unsure = covered(example.sample.ignored, (x, y, x + SIZE, y + SIZE))
+            ignored = (Label.of_mask("ignored", unsure),) if unsure.any() else ()
+            sample = replace(example.sample, labels=labels, ignored=ignored)
             patches.append(replace(example, scan=scan, sample=sample, targets=targets))
     return patches
 
@@ -58,4 +60,5 @@ class Patches:
         for target in patch.targets:
             mask[target.y :, target.x :][: len(target.mask), : target.mask.shape[1]] = 1
         flaw = mask.astype(np.float32)
-        return Grey(patch.scan).tile(0, 0, SIZE, SIZE), flaw, mask, np.ones_like(flaw)
+        weights = np.maximum(flaw, ~covered(patch.sample.ignored, (0, 0, SIZE, SIZE)))
+        return Grey(patch.scan).tile(0, 0, SIZE, SIZE), flaw, mask, weights

@@ -126,7 +126,7 @@ def _fit(
     if recipe.epochs:
         budget = replace(budget, steps=min(budget.steps, recipe.epochs * task.steps_per_epoch))
     labels = [
-        [(target.class_index, target.x, target.y) for target in example.targets]
+        [(target.class_index, target.x, target.y) for target in example.targets + example.ignored]
         for example in pool.examples
     ]
     settings = replace(run.options, minutes=None, steps=None, device="auto")

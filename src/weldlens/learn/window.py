@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from weldlens.core.card import Gate
 from weldlens.core.errors import WeldlensError
+from weldlens.core.masks import covered
 from weldlens.detect.window import COLUMNS, ROWS, pooled
 from weldlens.learn.draws import Draws, Pool
 from weldlens.learn.examples import Example, Target, TileBatch
@@ -63,7 +64,10 @@ class Windows:
         tile = level[top : top + ROWS, centre : centre + COLUMNS][:, :: rng.choice([-1, 1])]
         # The scan's own spread depends on what else is in it, so the gain is varied.
         tile = tile * np.float32(np.exp(rng.uniform(-0.25, 0.25)))
-        name, weight = 0, 1.0
+        first_row, last_row = self._gate.start, self._gate.start + ROWS * self._gate.pool
+        shown = centre - half, first_row, centre + half, last_row
+        # A window that shows a region to ignore can still be flawed, but is never known to be sound.
+        name, weight = 0, 0.0 if covered(example.sample.ignored, shown).any() else 1.0
         for flaw in example.targets:
             seen = min(flaw.x + flaw.mask.shape[1], centre + half) - max(flaw.x, centre - half)
             if seen >= min(_SEEN_COLUMNS, flaw.mask.shape[1]):

@@ -7,11 +7,14 @@ import numpy as np
 
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.indication import GEOMETRY, Box, Indication
+from weldlens.core.masks import covered
 from weldlens.inspection.pipeline import ExaminedScan
 
 ANY_OVERLAP = 1e-9
 """As an IoU: for calls that mark a stretch of the scan and have no outline."""
 _SAME_ECHO_IOU = 0.1
+_IGNORED_SHARE = 0.5
+"""A call with this much of itself in regions to ignore lies in them, as in COCO's scoring."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,17 @@ class Outcome:
 
     def calls(self, threshold: float) -> list[Indication]:
         return [call for call in self.candidates if call.score >= threshold]
+
+    def ignores(self, call: Indication, iou: float = _IGNORED_SHARE) -> bool:
+        """Whether the call lies in regions to ignore, so that it is not false if it hits no flaw.
+
+        Where a hit needs an `iou` of less than a half, that much of the call is enough here too.
+        """
+        if not self.sample.ignored:
+            return False
+        rows, columns = call.mask.shape
+        inside = covered(self.sample.ignored, (call.x, call.y, call.x + columns, call.y + rows))
+        return bool(inside[call.mask > 0].mean() >= min(iou, _IGNORED_SHARE))
 
 
 def box_iou(first: Sequence[Box], second: Sequence[Box]) -> np.ndarray:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from weldlens.core.dataset import Label
 from weldlens.core.indication import Indication
-from weldlens.core.masks import pixel_box
+from weldlens.core.masks import covered
 from weldlens.core.results import Span
 from weldlens.qualification.matching import Outcome, match
 
@@ -77,15 +77,17 @@ def tally(
         labels = [label for label in outcome.sample.labels if _is(label.name, name)]
         candidates = [call for call in outcome.candidates if _is(call.name, name)]
         for call, hit in zip(candidates, match(candidates, labels, iou=iou) >= 0, strict=True):
-            # In a scan that was not assessed, a call on a flaw is neither a hit nor a false call.
-            if outcome.assessed or not hit:
+            # Two calls are neither hits nor false: one on a flaw in a scan that was not assessed,
+            # and one on no flaw in a region to ignore.
+            is_counted = outcome.assessed if hit else not outcome.ignores(call, iou)
+            if is_counted:
                 rows.append((call.score, hit, group))
         flaws[group] += len(labels)
         scans[group] += 1
         if threshold is not None:
             calls = [call for call in candidates if call.score >= threshold and outcome.assessed]
             boxes_only = any(label.mask is None for label in outcome.sample.labels)
-            pixels[group] += _pixel_overlap(calls, labels, outcome.shape, boxes_only)
+            pixels[group] += _pixel_overlap(calls, labels, outcome, boxes_only)
     # Among equal scores false calls go first, so that file order cannot flatter the AP.
     table = np.array(sorted(rows, key=lambda row: (-row[0], row[1]))).reshape(-1, 3)
     return Tally(table[:, 0], table[:, 1] > 0, table[:, 2].astype(int), flaws, scans, pixels)
@@ -96,17 +98,17 @@ def _is(name: str, wanted: str) -> bool:
 
 
 def _pixel_overlap(
-    calls: list[Indication], labels: list[Label], shape: tuple[int, int], boxes_only: bool
+    calls: list[Indication], labels: list[Label], outcome: Outcome, boxes_only: bool
 ) -> tuple[int, int]:
     """Outlines against masks; where the labels are boxes, filled boxes on both sides."""
     if not (calls or labels) or any(label.box is None for label in labels):
         return 0, 0
-    called, labelled = np.zeros((2, *shape), bool)
+    whole = (0, 0, outcome.shape[1], outcome.shape[0])
+    called, labelled = np.zeros(outcome.shape, bool), covered(labels, whole)
     for call in calls:
         called[call.window] |= True if boxes_only else call.mask
-    for label in labels:
-        x0, y0, x1, y1 = pixel_box(label)
-        labelled[y0:y1, x0:x1] |= True if label.mask is None else label.mask
+    if outcome.sample.ignored:
+        called &= labelled | ~covered(outcome.sample.ignored, whole)
     sizes = np.count_nonzero(called) + np.count_nonzero(labelled)
     return 2 * int(np.count_nonzero(called & labelled)), int(sizes)
 

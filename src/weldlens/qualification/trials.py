@@ -36,7 +36,7 @@ class Trial:
 
 
 class FalseCalls(Struct, frozen=True):
-    """Calls that touch no flaw, with one-sided 95 % Poisson bounds."""
+    """Calls that touch no flaw and lie in no region to ignore, with one-sided 95 % Poisson bounds."""
 
     calls: int
     scans: int
@@ -134,6 +134,7 @@ def false_calls(outcomes: list[Outcome], threshold: float, tolerance_px: int) ->
         not any(touches(call, label, tolerance_px) for label in outcome.sample.labels)
         for outcome in outcomes
         for call in outcome.calls(threshold)
+        if not outcome.ignores(call)
     )
     bound = float(special.gammaincinv(count + 1, 0.95))
     has_lengths = all(outcome.length_mm is not None for outcome in outcomes if outcome.assessed)

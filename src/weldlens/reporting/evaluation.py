@@ -35,7 +35,7 @@ def draw_evaluation(outcomes: list[Outcome], detector: Detector, iou: float, fol
             elif index not in hits:
                 misses.append((outcome, label.box, label.name))
         for call, hit in zip(calls, hits, strict=True):
-            if hit < 0:
+            if hit < 0 and not outcome.ignores(call, iou):
                 false_calls.append((outcome, call.box, f"{call.name} {call.score:.2f}"))
     _write_errors(misses, "Misses", detector.threshold, folder / "misses.png")
     _write_errors(false_calls, "False calls", detector.threshold, folder / "false-calls.png")

@@ -57,6 +57,7 @@ class Cutter:
         self, scan: Scan, sample: Sample, shape: tuple[int, int], rng: np.random.Generator
     ) -> None:
         self._scan, self._labels, self._rng = scan, sample.labels, rng
+        self._not_sound = sample.not_sound
         self._false_calls = (
             np.reshape(sample.false_calls, (-1, 2, 2)).mean(axis=1)[:, ::-1].astype(int)
         )
@@ -87,12 +88,15 @@ class Cutter:
                 yield window
 
     def of_sound(self, count: int, *, off_weld: float = 0.0) -> Iterator[Window]:
-        """Tiles clear of every box. On a film they hold the weld, but for the share `off_weld`."""
+        """Tiles clear of every flaw and region to ignore.
+
+        On a film they hold the weld, but for the share `off_weld`.
+        """
         scan, rng = self._scan, self._rng
         places = None
         if scan.technique.is_radiography and (bead := film_layout(scan).bead_mask(_CELL)).any():
             places = np.argwhere(bead) * _CELL
-        boxes = np.array([pixel_box(label) for label in self._labels]).reshape(-1, 4)
+        boxes = np.array([pixel_box(label) for label in self._not_sound]).reshape(-1, 4)
         for _ in range(count):
             anywhere = places is None or rng.random() < off_weld
             for _ in range(_ATTEMPTS):

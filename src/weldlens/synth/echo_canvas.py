@@ -27,7 +27,7 @@ class EchoCanvas:
         self.scan, self.sample = scan, sample
         self._rectified, self._zero = is_rectified(scan), np.float32(zero_level(scan))
         self._values = scan.data - self._zero
-        start, stop = sound_columns(sample.labels, scan.valid_columns, 2 * _FRINGE[1])
+        start, stop = sound_columns(sample.not_sound, scan.valid_columns, 2 * _FRINGE[1])
         self._sound = (start, stop) if stop - start >= _FEWEST_SOUND_COLUMNS else None
         rows = len(scan.data)
         self._top, self._bottom, self._period = 0.0, float(rows), 0.0
@@ -46,7 +46,7 @@ class EchoCanvas:
             return np.median(self._values[:, slice(*self._sound)], axis=1, keepdims=True)
         # The flaw runs nearly the whole length. The ends show least of it, and its rows have none.
         steady = np.median(self._values[:, np.r_[0:3, -3:0] % self.scan.shape[1]], axis=1)[:, None]
-        for _, y0, _, y1 in map(pixel_box, self.sample.labels):
+        for _, y0, _, y1 in map(pixel_box, self.sample.not_sound):
             rows = np.arange(y0, y1)
             steady[rows[~self._on_landmark(rows)]] = 0
         return steady
@@ -86,13 +86,13 @@ class EchoCanvas:
         return mixed * np.float32(self._noise) + self._steady[window[0]] + self._zero
 
     def cleaned(self, rng: np.random.Generator) -> "EchoCanvas":
-        if not self.sample.labels:
+        if not self.sample.not_sound:
             return self
         rows, columns = self.scan.shape
         weight = np.zeros((rows, columns), np.float32)
         landmarks = self._on_landmark(np.arange(rows)) if self._period else np.zeros(rows, bool)
         landmarks |= np.arange(rows) > self._bottom
-        for label in self.sample.labels:
+        for label in self.sample.not_sound:
             # A flaw's arcs and ringing run past its label, and it shadows the lateral wave or the back wall.
             fringe = max(4, round(self._period)), 2 * _FRINGE[1]
             wide = Footprint.of(label, self.scan.data, fringe)
@@ -107,7 +107,9 @@ class EchoCanvas:
         blend = own + weight * (self._donor(weight, rng) - own)
         values = self._mixed(everything, blend, np.ones_like(weight))
         data = stored_as(values, self.scan.data.dtype).astype(self.scan.data.dtype)
-        return EchoCanvas(replace(self.scan, data=data), replace(self.sample, labels=()))
+        return EchoCanvas(
+            replace(self.scan, data=data), replace(self.sample, labels=(), ignored=())
+        )
 
     def _donor(self, weight: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Sound residual for every sample: from sound columns, or failing those, sound rows."""

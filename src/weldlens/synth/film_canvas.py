@@ -110,10 +110,10 @@ class FilmCanvas:
         return Patch(change / under, footprint, float(peak), place)
 
     def cleaned(self, rng: np.random.Generator) -> "FilmCanvas":
-        if not self.sample.labels:
+        if not self.sample.not_sound:
             return self
         data = self.scan.data.copy()
-        for label in self.sample.labels:
+        for label in self.sample.not_sound:
             # Anything in a box may be flaw, so all of it goes.
             x0, y0, x1, y1 = pixel_box(label)
             whole = np.ones((y1 - y0, x1 - x0), bool) if label.mask is None else label.mask
@@ -127,7 +127,9 @@ class FilmCanvas:
             grain = np.cos(weight * np.pi / 2) * grain + np.sin(weight * np.pi / 2) * borrowed
             values = stored_as(smooth + grain + self._black, data.dtype)
             data[window] = np.where(weight > 0, values, data[window])
-        return FilmCanvas(replace(self.scan, data=data), replace(self.sample, labels=()))
+        return FilmCanvas(
+            replace(self.scan, data=data), replace(self.sample, labels=(), ignored=())
+        )
 
     def _elsewhere(self, window: Window, rng: np.random.Generator) -> Window:
         """A window of the same size, along the weld, and as far from this one as need be."""

@@ -65,7 +65,7 @@ class Canvas(Protocol):
     def lift(self, label: Label) -> Patch: ...
 
     def cleaned(self, rng: np.random.Generator) -> "Canvas":
-        """The same scan with its flaws removed."""
+        """The same scan with its flaws, and whatever its regions to ignore hold, removed."""
         ...
 
     def sound_patch(self, like: Patch, rng: np.random.Generator) -> Patch | None:

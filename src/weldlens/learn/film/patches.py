@@ -57,8 +57,13 @@ class Sheets(NamedTuple):
         return cls(*(stacked([getattr(patch, name) for patch in patches]) for name in cls._fields))
 
 
-def answers_for(numbers: np.ndarray, classes: list[int]) -> np.ndarray:
-    """A patch's answers, from a strip of flaw numbers that count from 1 into `classes`."""
+def answers_for(
+    numbers: np.ndarray, classes: list[int], ignored: np.ndarray | None = None
+) -> np.ndarray:
+    """A patch's answers, from a strip of flaw numbers that count from 1 into `classes`.
+
+    A cell that holds no flaw has no weight if any of its pixels is above 0 in `ignored`.
+    """
     share = cv2.resize(
         (numbers > 0).astype(np.float32), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
     )
@@ -69,7 +74,10 @@ def answers_for(numbers: np.ndarray, classes: list[int]) -> np.ndarray:
     # The weight reaches past the outline, or a large flaw would be drawn too thin.
     near = cv2.dilate(cells, np.ones((5, 5), np.uint8))
     named = np.r_[0, np.add(classes, 1)][cells]
-    return np.stack([share, named, weights[np.where(cells, cells, near)]], dtype=np.float32)
+    weights = weights[np.where(cells, cells, near)]
+    if ignored is not None:
+        weights[(cv2.dilate(ignored, np.ones((2, 2), np.uint8))[1::2, 1::2] > 0) & (cells == 0)] = 0
+    return np.stack([share, named, weights], dtype=np.float32)
 
 
 def sheets_loss(

@@ -90,7 +90,8 @@ class WeldPatches:
             classes += self._cut_into(straightened, grain, numbers, len(classes) + 1)
             # A new copy, since the levels of this one were worked out before the cut.
             straightened = replace(straightened)
-        return WeldPatch(*straightened.network_input(), answers_for(numbers, classes))
+        ignored = _painted(example.ignored, strip)[0] if example.sample.ignored else None
+        return WeldPatch(*straightened.network_input(), answers_for(numbers, classes, ignored))
 
     def _strip_at(self, example: Example, target: Target | None) -> Strip:
         """A stretch that holds the target, or else any; a little shifted, turned and rescaled."""
