@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.parallel import Workers
 from weldlens.core.progress import Progress, silent
 from weldlens.core.results import FileError
@@ -28,6 +28,7 @@ def add(
     paths: Paths,
     *,
     options: InspectionOptions,
+    labels: LabelOptions,
     job: str | None = None,
     weld: str | None = None,
     welder: str | None = None,
@@ -49,7 +50,7 @@ def add(
     files, skipped = list_inputs(given)
     procedure, rule_sets = read_procedure(options)
     identity = adding.identity_of(procedure, job=job, weld=weld, welder=welder)
-    arrivals = adding.arrivals(given, files, identity, specimens=specimens)
+    arrivals = adding.arrivals(given, files, identity, labels, specimens=specimens)
     if specimens:
         skipped += sorted(set(files).difference(arrival.path for arrival in arrivals))
     with Workspace(Path(workspace), create=True, database=database) as store:

@@ -1,5 +1,6 @@
 """`compare`: grouped, stratified cross-validation over architectures and ablations."""
 
+from functools import partial
 from pathlib import Path
 
 from weldlens.api.datasets import open_dataset
@@ -37,14 +38,14 @@ def compare(
         raise WeldlensError("--folds must be 2 or more, and --iou above 0 and at most 1.")
     entries, folder = combinations(grid, options), Path(out)
     result = compare_on(
-        open_dataset(Path(data).absolute(), options.modality),
+        open_dataset(Path(data).absolute(), options.modality, options.labels),
         entries,
         folder,
         progress,
         folds=folds,
         iou=iou,
         workers=Workers(workers, cluster),
-        open_other=open_dataset,
+        open_other=partial(open_dataset, labels=options.labels),
     )
     write_json(result, folder / "comparison.json")
     columns = [name for name in ComparisonRow.__struct_fields__ if name != "f1_folds"]

@@ -7,7 +7,7 @@ import numpy as np
 from weldlens.api.add import add
 from weldlens.api.inspect import inspect
 from weldlens.core.files import make_folder
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.progress import Progress, silent
 from weldlens.core.results import InspectResult
 from weldlens.core.serialising import extended
@@ -48,7 +48,7 @@ def demo(out: str | Path, *, progress: Progress = silent) -> DemoResult:
         InspectionOptions(procedure=examples / "procedure.toml"),
     )
     for number, path in enumerate(paths, start=1):
-        add(workspace, path, options=options, weld=f"W{number}", later=True)
+        add(workspace, path, options=options, labels=LabelOptions(), weld=f"W{number}", later=True)
     result = inspect(paths, options=options, report=True, out=out, progress=progress)
     return extended(
         result, DemoResult, report=str(Path(out, "report.pdf")), workspace=str(workspace)

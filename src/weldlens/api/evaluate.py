@@ -4,7 +4,7 @@ from pathlib import Path
 
 from weldlens.api.datasets import open_for
 from weldlens.core.errors import WeldlensError
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.parallel import Workers
 from weldlens.core.progress import Progress, silent
 from weldlens.core.serialising import extended, write_json
@@ -39,6 +39,7 @@ def evaluate(
     data: str | Path,
     *,
     options: InspectionOptions,
+    labels: LabelOptions,
     iou: float = 0.5,
     out: str | Path | None = None,
     device: str = "cpu",
@@ -55,7 +56,7 @@ def evaluate(
     if not 0 < iou <= 1:
         raise WeldlensError(f"--iou is {iou}; it must be above 0 and at most 1.")
     examination, folder = Examination.of(options, device), None if out is None else Path(out)
-    dataset = open_for(examination.settings, Path(data))
+    dataset = open_for(examination.settings, Path(data), labels)
     samples = evaluation.new_to(examination, dataset.samples)
     if not samples:
         raise WeldlensError(

@@ -7,7 +7,7 @@ from msgspec import Struct
 from weldlens.api.datasets import open_for
 from weldlens.core.dataset import Dataset
 from weldlens.core.errors import WeldlensError, check_positive
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.progress import Progress, silent
 from weldlens.core.results import FileError
 from weldlens.core.serialising import write_json
@@ -41,6 +41,7 @@ def explain(
     model: str | Path | None = None,
     method: str = "gradcam",
     modality: str | None = None,
+    labels: LabelOptions,
     samples: int = 300,
     level: float = 0.5,
     seed: int = 0,
@@ -69,7 +70,7 @@ def explain(
 
     scans: list[ExplainedScan] = []
     errors, localisation = [], None
-    if dataset := _located_labels(Path(path), settings):
+    if dataset := _located_labels(Path(path), settings, labels):
         localisation = explaining.of_labels(dataset, level, notes, progress)
     else:
         files = list_inputs(path)[0]
@@ -85,12 +86,12 @@ def explain(
     return result
 
 
-def _located_labels(path: Path, settings: Settings) -> Dataset | None:
+def _located_labels(path: Path, settings: Settings, labels: LabelOptions) -> Dataset | None:
     """The labelled set in this folder, if its labels say where flaws are."""
     if not path.is_dir():
         return None
     try:
-        dataset = open_for(settings, path)
+        dataset = open_for(settings, path, labels)
     except NoLabelsError:
         return None
     has_flaws = any(sample.labels for sample in dataset.samples)

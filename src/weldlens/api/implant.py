@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from weldlens.api.datasets import open_dataset
 from weldlens.core.errors import WeldlensError, check_positive
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.progress import Progress, part_of, silent
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.made import check_empty, write_dataset
@@ -30,6 +30,7 @@ def implant(
     out: str | Path,
     count: int,
     modality: str | None = None,
+    labels: LabelOptions,
     hold_back: float = 0.2,
     seed: int = 0,
     progress: Progress = silent,
@@ -42,7 +43,7 @@ def implant(
     if not 0 <= hold_back < 1:
         raise WeldlensError(f"--hold-back is {hold_back}; it is a share, from 0 to below 1.")
     check_empty(Path(out))
-    dataset = open_dataset(Path(data), modality)
+    dataset = open_dataset(Path(data), modality, labels)
     scans = load_scans(dataset.samples, Settings.of(InspectionOptions(modality=modality)), progress)
     held = split_by_group(dataset.samples, seed=seed, share=hold_back)[1]
     tests = round(count * hold_back) if any(sample.labels for sample in held) else 0

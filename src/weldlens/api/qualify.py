@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from weldlens.api.datasets import open_for
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.parallel import Workers
 from weldlens.core.progress import Progress, silent
 from weldlens.inspection.examination import Examination
@@ -17,6 +17,7 @@ def qualify(
     *,
     out: str | Path,
     options: InspectionOptions,
+    labels: LabelOptions,
     trials: TrialOptions,
     curve: CurveOptions,
     device: str = "cpu",
@@ -32,7 +33,9 @@ def qualify(
     """
     examination = Examination.of(options, device)
     sizes = Path(trials.sizes) if trials.sizes else None
-    dataset = open_for(examination.settings, Path(data), sizes=sizes, size=trials.size or "")
+    dataset = open_for(
+        examination.settings, Path(data), labels, sizes=sizes, size=trials.size or ""
+    )
     processes = Workers(workers, cluster).on(device)
     qualifying = qualify_on(dataset, examination, trials, curve, progress, processes)
     write_qualification(qualifying, Path(out))

@@ -37,7 +37,7 @@ def search(
         searching = replace(searching, storage=postgresql_url(searching.storage))
     if not overwrite:
         refuse_to_replace(folder)
-    dataset = open_dataset(Path(data), options.modality)
+    dataset = open_dataset(Path(data), options.modality, options.labels)
     get_ready(dataset, options, folder, overwrite=overwrite)
     from weldlens.learn.classifier.searching import search_on
 

@@ -27,7 +27,7 @@ def train(
     options.refuse_unsuited()
     if not overwrite:
         refuse_to_replace(folder)
-    dataset = open_dataset(Path(data), options.modality)
+    dataset = open_dataset(Path(data), options.modality, options.labels)
     result = train_on(dataset, options, folder, progress, overwrite=overwrite, started=started)
     plot_training(result, folder)
     return result

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from weldlens.cli import options as flags
 from weldlens.cli import views
 from weldlens.cli.console import claimed_results_folder, new_results_folder, show, showing_progress
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 
 
 def inspect(
@@ -53,6 +53,7 @@ def inspect(
 
 def explain(
     path: Annotated[Path, Argument(help="A scan, a folder of scans, or a labelled folder.")],
+    *,
     model: Annotated[
         Path | None,
         Option(
@@ -62,6 +63,7 @@ def explain(
     ] = None,
     method: Annotated[str, Option(help="gradcam, lime, or an installed explainer.")] = "gradcam",
     modality: flags.ModalityName = None,
+    labels: LabelOptions,
     samples: Annotated[int, Option(metavar="N", help="Perturbed pictures for LIME.")] = 300,
     level: Annotated[
         float, Option(metavar="X", help="Share of a map's peak that counts as marked.")
@@ -81,6 +83,7 @@ def explain(
             model=model,
             method=method,
             modality=modality,
+            labels=labels,
             samples=samples,
             level=level,
             seed=seed,

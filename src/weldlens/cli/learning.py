@@ -8,12 +8,13 @@ from typer import Option
 from weldlens.cli import options as flags
 from weldlens.cli import views
 from weldlens.cli.console import new_results_folder, show, showing_progress
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.learn.grid import Grid
 from weldlens.learn.options import SearchOptions, TrainingOptions
 
 _FOR_SEARCH = (
     "modality",
+    "sound_class",
     "classes",
     "tile",
     "resolution",
@@ -23,7 +24,7 @@ _FOR_SEARCH = (
     "seed",
     "device",
 )
-_FOR_COMPARE = ("modality", "steps", "weights", "gate", "seed", "device")
+_FOR_COMPARE = ("modality", "sound_class", "steps", "weights", "gate", "seed", "device")
 
 
 def train(
@@ -108,6 +109,7 @@ def evaluate(
     data: flags.Data,
     *,
     options: Annotated[InspectionOptions, flags.ALL_BUT_RULES],
+    labels: LabelOptions,
     iou: flags.Iou = 0.5,
     device: flags.RunOn = "cpu",
     workers: flags.Processes = None,
@@ -123,6 +125,7 @@ def evaluate(
         result = evaluate(
             data,
             options=options,
+            labels=labels,
             iou=iou,
             device=device,
             workers=workers,

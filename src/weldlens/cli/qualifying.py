@@ -8,7 +8,7 @@ from typer import Argument, Option
 from weldlens.cli import options as flags
 from weldlens.cli import views
 from weldlens.cli.console import new_results_folder, show, showing_progress
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.qualification.options import CurveOptions, TableOptions, TrialOptions
 
 
@@ -17,6 +17,7 @@ def qualify(
     out: flags.Out,
     *,
     options: Annotated[InspectionOptions, flags.ALL_BUT_RULES],
+    labels: LabelOptions,
     trials: TrialOptions,
     curve: CurveOptions,
     device: flags.RunOn = "cpu",
@@ -32,6 +33,7 @@ def qualify(
             data,
             out=out,
             options=options,
+            labels=labels,
             trials=trials,
             curve=curve,
             device=device,
@@ -62,7 +64,9 @@ def implant(
     data: flags.Data,
     out: flags.Out,
     count: flags.Count,
+    *,
     modality: flags.ModalityName = None,
+    labels: LabelOptions,
     hold_back: Annotated[float, Option(help="Share made from other groups, for testing.")] = 0.2,
     seed: flags.Seed = 0,
     as_json: flags.AsJson = False,
@@ -76,6 +80,7 @@ def implant(
             out=out,
             count=count,
             modality=modality,
+            labels=labels,
             hold_back=hold_back,
             seed=seed,
             progress=progress,

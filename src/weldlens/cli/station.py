@@ -8,7 +8,7 @@ from typer import Option
 from weldlens.cli import options as flags
 from weldlens.cli import views
 from weldlens.cli.console import say, show, showing_progress
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.learn.options import TrainingOptions
 
 _FOR_RETRAIN = ("modality", "minutes", "steps", "seed", "device")
@@ -19,6 +19,7 @@ def add(
     paths: flags.Scans,
     *,
     options: InspectionOptions,
+    labels: LabelOptions,
     job: flags.JobName = None,
     weld: flags.WeldName = None,
     welder: Annotated[str | None, Option(metavar="NAME", help="The welder.")] = None,
@@ -38,6 +39,7 @@ def add(
             workspace,
             paths,
             options=options,
+            labels=labels,
             job=job,
             weld=weld,
             welder=welder,
@@ -137,13 +139,17 @@ def retrain(
 def export(
     data: flags.Data,
     out: flags.Out,
+    *,
     format: Annotated[str, Option(help="coco, yolo or labelme.")] = "coco",
     modality: flags.ModalityName = None,
+    labels: LabelOptions,
     as_json: flags.AsJson = False,
 ) -> None:
     """Write signed reviews, or any labels, for other tools."""
     from weldlens.api.export import export
 
     with showing_progress() as progress:
-        result = export(data, out=out, format=format, modality=modality, progress=progress)
+        result = export(
+            data, out=out, format=format, modality=modality, labels=labels, progress=progress
+        )
     show(result, views.show_export, as_json, out)

@@ -36,6 +36,22 @@ def pixel_size_option() -> Any:
     return option(None, "Pixel size; for ultrasound, the step along the scan.", "MM")
 
 
+def sound_class_option() -> Any:
+    return option(None, "A class in the labels that marks sound metal; may repeat.", "NAME")
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """What a user can say about a folder's labels that its files do not."""
+
+    sound_class: Sequence[str] | None = sound_class_option()
+
+    @property
+    def sound_classes(self) -> list[str]:
+        given = self.sound_class or []
+        return [given] if isinstance(given, str) else list(given)
+
+
 @dataclass(frozen=True)
 class InspectionOptions:
     """All that a user can choose about how a scan is inspected. They override what its file says."""

@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from weldlens.core.errors import WeldlensError, check_choice, check_positive
-from weldlens.core.options import InspectionOptions, modality_option, option, pixel_size_option
+from weldlens.core.options import (
+    InspectionOptions,
+    LabelOptions,
+    modality_option,
+    option,
+    pixel_size_option,
+    sound_class_option,
+)
 from weldlens.core.technique import Technique
 
 SAM_ARCHS = ("mobile-sam", "sam-base", "sam-large", "sam-huge")
@@ -26,6 +33,7 @@ class TrainingOptions:
 
     modality: str | None = modality_option()
     pixel_size: float | None = pixel_size_option()
+    sound_class: Sequence[str] | None = sound_class_option()
     arch: str = option("auto", f"{', '.join(ARCHS)}.", "NAME")
     minutes: float | None = option(None, "Time allowed; 10 by default.", "N")
     steps: int | None = option(None, "Stop after N steps, repeatably.", "N")
@@ -136,6 +144,10 @@ class TrainingOptions:
     def inspection(self) -> InspectionOptions:
         """What it says of how the scans are to be read."""
         return InspectionOptions(modality=self.modality, pixel_size=self.pixel_size)
+
+    @property
+    def labels(self) -> LabelOptions:
+        return LabelOptions(self.sound_class)
 
     @property
     def is_classless(self) -> bool:

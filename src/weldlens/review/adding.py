@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from weldlens.core.errors import WeldlensError
-from weldlens.core.options import InspectionOptions
+from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.progress import Progress
 from weldlens.core.results import FileError
 from weldlens.core.serialising import extended
@@ -67,14 +67,19 @@ def identity_of(
 
 
 def arrivals(
-    given: list[Path], files: list[Path], identity: forms.Identity, *, specimens: bool
+    given: list[Path],
+    files: list[Path],
+    identity: forms.Identity,
+    labels: LabelOptions,
+    *,
+    specimens: bool,
 ) -> list[Arrival]:
     """`files` are those under the `given` paths. A folder's `groups.csv` may name their welds."""
     groups: dict[Path, str] = {}
     for root in given:
         if root.is_dir():
             groups |= named_groups(Folder(root))
-    truths = _truths(given) if specimens else {}
+    truths = _truths(given, labels) if specimens else {}
     found = []
     for path in files:
         name = identity.name or forms.storable(groups.get(path, ""))
@@ -85,12 +90,17 @@ def arrivals(
     return found
 
 
-def _truths(folders: list[Path]) -> dict[Path, list[TrueFlaw]]:
+def _truths(folders: list[Path], labels: LabelOptions) -> dict[Path, list[TrueFlaw]]:
     truths: dict[Path, list[TrueFlaw]] = defaultdict(list)
     for folder in folders:
-        samples = read_dataset(folder).samples
+        samples = read_dataset(folder, sound_classes=labels.sound_classes).samples
         column = size_column(samples, None)
         for sample in samples:
+            if sample.ignored:
+                raise WeldlensError(
+                    f"{sample.path.name}: has a region to ignore, and a specimen's flaws must all "
+                    "be known. Label what the region holds, or take the scan out."
+                )
             truths[sample.path] += [
                 TrueFlaw(
                     scan=sample.index,

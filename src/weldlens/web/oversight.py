@@ -13,6 +13,7 @@ from starlette.background import BackgroundTask
 from weldlens.api.export import export
 from weldlens.core.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE
 from weldlens.core.files import make_folder
+from weldlens.core.options import LabelOptions
 from weldlens.core.serialising import extended, to_plain
 from weldlens.explainers.registry import explainer_names
 from weldlens.formats.tables import write_csv
@@ -194,7 +195,13 @@ def cancel(account: User, work: Work) -> TrainingStatus:
 def get_labels(store: Store, account: User, format: str, modality: str) -> Response:
     accounts.require(account, "approver")
     folder = tempfile.TemporaryDirectory(dir=make_folder(store.cache("outgoing")))
-    export(store.root, out=Path(folder.name, "labels"), format=format, modality=modality)
+    export(
+        store.root,
+        out=Path(folder.name, "labels"),
+        format=format,
+        modality=modality,
+        labels=LabelOptions(),
+    )
     archive = shutil.make_archive(
         str(Path(folder.name, "labels")), "zip", Path(folder.name, "labels")
     )
