@@ -57,6 +57,9 @@ class Design:
     iou: float = 0.5
     """The overlap that counts as a hit in validation."""
     fixed_threshold: bool = False
+    overfits: bool = True
+    """If not, the threshold is chosen on every group. Each has its own idea of the faintest flaw
+    that is worth a label, so the one or two that are held out place it by chance."""
     learns: bool = True
     loss: Callable[[nn.Module, Sequence[torch.Tensor], Recipe], torch.Tensor] = _tile_loss
     """Of one of the sampler's batches."""
@@ -132,7 +135,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         lambda _: shipped_graph(classes),
         Recipe(
             4,
-            learning_rate=3e-4,
+            learning_rate=8e-4,
             cross_entropy=CROSS_ENTROPY,
             orthogonal=True,
             clip=2.0,
@@ -141,6 +144,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         partial(WeldPatches, reading=reading),
         card,
         export_s=12,
+        overfits=False,
         loss=lambda graph, sheets, recipe: sheets_loss(
             graph.get_submodule("flaws"), sheets, recipe.cross_entropy
         ),

@@ -139,6 +139,14 @@ def _calibrated(run: Run, network: nn.Module) -> ModelCard:
     """The card with its threshold, and the figures of what `inspect` then lists in validation."""
     card, design, deployed = run.card, run.design, run.design.deploy(network)
     examples, allowed_s = interleaved(run.validation), _CALIBRATION_SHARE * run.seconds / 2
+    if not design.fixed_threshold and any(example.targets for example in examples):
+        guides = examples if design.overfits else interleaved(run.everything)
+        counts = tally(
+            as_if_assessed(outcomes_of(deployed, card, guides, allowed_s)), iou=design.iou
+        )
+        if counts.flaws.any():
+            card = structs.replace(card, threshold=best_threshold(counts))
+    # Which calls are joined or merged depends on the threshold, so the scans are examined again.
     outcomes = outcomes_of(deployed, card, examples, allowed_s)
     seen = {label.name for outcome in outcomes for label in outcome.sample.labels}
     card = structs.replace(
@@ -146,11 +154,6 @@ def _calibrated(run: Run, network: nn.Module) -> ModelCard:
     )
     if not seen:
         return card
-    if not design.fixed_threshold:
-        threshold = best_threshold(tally(as_if_assessed(outcomes), iou=design.iou))
-        card = structs.replace(card, threshold=threshold)
-        # Which calls are joined or merged depends on the threshold, so the scans are examined again.
-        outcomes = outcomes_of(deployed, card, examples[: len(outcomes)], math.inf)
     scores = figures(tally(outcomes, iou=design.iou, threshold=card.threshold), card.threshold)
     unfit = sum(not outcome.assessed for outcome in outcomes)
     validation = extended(scores, ValidationFigures, scans=len(outcomes), not_assessed=unfit)
