@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from msgspec import structs
 
 from weldlens import WeldlensError
 from weldlens.core.indication import Indication
-from weldlens.core.results import Axes, Uninspected, ValidityFigures
+from weldlens.core.results import Axes, Evidence, EvidenceName, Uninspected, ValidityFigures
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.inspection.acceptance.proposals import with_proposals
@@ -30,7 +32,11 @@ def flaw(name="slag", at=0.0, length=2.0, **sizes):
 def scan_of(*flaws, wall=20.0, **changes):
     scan = Scan("image", np.zeros((1, 1)), "pulse-echo", columns=Axis(1, 0), thickness_mm=wall)
     (blank,) = examine([scan], Examination(BuiltInDetector()))
-    usable = {"reasons": [], "uninspected": [], "validity": ValidityFigures(usable_length_mm=1000)}
+    usable = {"reasons": [], "uninspected": [], "validity": ValidityFigures(1, 1000)}
+    has_scale = "axes" not in changes
+    usable["evidence"] = [
+        Evidence(name, has_scale or name != "scale", "") for name in get_args(EvidenceName)
+    ]
     return structs.replace(blank.result, indications=list(flaws), **usable | changes)
 
 
@@ -110,24 +116,24 @@ def test_height_against_thickness_within_bounds(rule, wall, limit):
     assert verdicts(rules, *flaws, wall=wall) == [WITHIN, REJECT, UNDECIDED]
 
 
-def test_width_shape_surface_and_exceptions(rule):
+def test_a_rule_covers_only_its_shape_depth_and_classes(rule):
     assert verdicts(rule("width_mm = 2"), flaw(width_mm=2), flaw(width_mm=2.01)) == [WITHIN, REJECT]
     shapes = (flaw(shape=k) for k in ("rounded", "elongated", None))
     assert verdicts(rule('shape = "elongated"\nalways = true'), *shapes) == [
-        WITHIN,
+        UNDECIDED,
         REJECT,
         UNDECIDED,
     ]
     depths = (flaw(top_mm=k, height_mm=2) for k in (1, 1.01, 16.99, 17))
     assert verdicts(rule("at_surface = true\nalways = true"), *depths) == [
         REJECT,
-        WITHIN,
-        WITHIN,
+        UNDECIDED,
+        UNDECIDED,
         REJECT,
     ]
     assert verdicts(
         rule('except_classes = ["slag"]\nalways = true'), flaw("slag_inclusion"), flaw("crack")
-    ) == [WITHIN, REJECT]
+    ) == [UNDECIDED, REJECT]
 
 
 @pytest.mark.parametrize(
@@ -213,3 +219,73 @@ def test_a_faulty_rule_is_named(rule, text, message):
 @pytest.mark.parametrize("name", example_names())
 def test_each_example_says_that_it_must_be_checked(name):
     assert "your own edition" in load_rules(name).notice
+
+
+@pytest.fixture
+def film_rules(tmp_path):
+    def write(text):
+        (tmp_path / "r.toml").write_text(f'title = "t"\nmodality = "rt"\n{text}')
+        return load_rules(tmp_path / "r.toml")
+
+    return write
+
+
+def on_film(rules, *flaws):
+    return judged(rules, *flaws, modality="rt").proposal
+
+
+def test_an_indication_that_no_rule_covers_is_never_a_pass(film_rules):
+    rules = film_rules('[[rule]]\nid = "1"\nshape = "rounded"\nlength_mm = 3')
+    assert on_film(rules, flaw(shape="rounded")).disposition == WITHIN
+    uncovered = on_film(rules, flaw(length=72, shape="elongated"))
+    assert uncovered.disposition == UNDECIDED and "No rule covers" in uncovered.reason
+
+
+@pytest.mark.parametrize("name", ["crack", "Lack of Fusion", "incomplete-penetration"])
+def test_rules_of_size_alone_pass_no_planar_flaw_on_a_film(film_rules, name):
+    rules = film_rules('non_relevant_mm = 3\n[[rule]]\nid = "1"\nlength_mm = 6')
+    assert on_film(rules, flaw(name, length=2)).disposition == UNDECIDED
+    assert on_film(rules, flaw(name, length=7)).disposition == REJECT
+    assert on_film(rules, flaw("slag", length=5)).disposition == WITHIN
+
+
+def test_a_non_relevant_indication_needs_no_rule_and_counts_in_no_sum(film_rules):
+    rules = film_rules(
+        'non_relevant_mm = 0.5\n[[rule]]\nid = "1"\nshape = "rounded"\ncount = 1\nper_mm = 100'
+    )
+    tiny = [
+        flaw("pore", at, 0.5, shape=shape) for at, shape in enumerate(["rounded", "elongated"] * 2)
+    ]
+    assert on_film(rules, *tiny).disposition == WITHIN
+    larger = [flaw("pore", at, 0.6, shape="rounded") for at in (0, 5)]
+    assert on_film(rules, *larger).disposition == REJECT
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "length_mm = BAND",
+        "length_mm = 6\nneighbours = { gap_mm = BAND }",
+        "length_mm = 6\nneighbours = { gap_lengths = 1, depth_gap_mm = BAND }",
+        "summed_length_mm = 6\nper_mm = BAND",
+    ],
+)
+def test_a_limit_with_no_band_for_the_wall_is_never_a_pass(film_rules, limit):
+    band = "[{ thickness_up_to_mm = 10, mm = 6 }]"
+    rules = film_rules('[[rule]]\nid = "1"\n' + limit.replace("BAND", band))
+    assert judged(rules, wall=10).proposal.disposition == WITHIN
+    assert judged(rules, wall=12).proposal.reason == "Rule 1 has no limit for a wall of 12 mm."
+
+
+@pytest.mark.parametrize(
+    "classes", ['slag = ["linear"]\ncrack = ["Linear"]', 'slag = ["crack"]\ncrack = []']
+)
+def test_a_name_under_two_classes_is_refused(film_rules, classes):
+    with pytest.raises(WeldlensError, match="is under both slag and crack"):
+        film_rules(f'[classes]\n{classes}\n[[rule]]\nid = "1"\nalways = true')
+
+
+@pytest.mark.parametrize("name", get_args(EvidenceName)[:2] + get_args(EvidenceName)[3:6])
+def test_an_item_of_evidence_that_was_never_stated_is_missing(name):
+    others = [item for item in scan_of().evidence if item.name != name]
+    assert judged(ASME, evidence=others).proposal.disposition == UNDECIDED

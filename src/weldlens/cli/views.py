@@ -78,6 +78,10 @@ def _show_group(group: BeamGroup) -> None:
     for gap in wording.gap_texts(group):
         line(f"  Not inspected: {gap}", "yellow")
     if first.proposal:
+        said = first.proposal.reason, *first.reasons, *first.notes
+        for item in wording.evidence_lines(group):
+            if not item.present and item.text not in said:
+                line(f"  Missing evidence. {item.title}: {item.text}", "yellow")
         line(f"  Proposed: {wording.proposal_text(first.proposal)}")
     if rows:
         table(header, rows)

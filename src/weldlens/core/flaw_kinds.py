@@ -15,6 +15,7 @@ ISO_6520 = {
     "root-concavity": "515",
     "burn-through": "510",
 }
+PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
 
 _OTHER_NAMES = {
     "lack-of-fusion": ("lof", "lf", "unfused", "incomplete-fusion"),

@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from weldlens.core.card import ModelCard
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.scan import Scan
 from weldlens.core.technique import Modality
@@ -118,6 +119,11 @@ class Detector(Protocol):
     name: str
     classes: tuple[str, ...]
     threshold: float
+
+    @property
+    def card(self) -> ModelCard | None:
+        """Of the model that finds the flaws; None for a threshold detector."""
+        ...
 
     def for_modality(self, modality: Modality) -> "Detector":
         """The detector that reads such scans, whose name, classes and threshold then hold."""

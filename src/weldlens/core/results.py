@@ -20,6 +20,18 @@ PixelBox = tuple[int, int, int, int]
 Span = tuple[float, float]
 ProposedDisposition = Literal["reject", "cannot be assessed", "within limits"]
 Quality = Literal["clear", "under-exposed", "over-exposed", "noisy"]
+EvidenceName = Literal[
+    "weld", "signal", "coverage", "scale", "sensitivity", "detector", "limits", "indications"
+]
+
+
+class Evidence(Struct, frozen=True):
+    """One of the things that must be shown before a scan can be within limits."""
+
+    name: EvidenceName
+    present: bool
+    text: str
+    """What shows it, or why it is missing."""
 
 
 class Proposal(Struct, frozen=True):
@@ -195,6 +207,7 @@ class ScanResult(Struct, frozen=True, kw_only=True):
     weld_axes: list[FoundWeld] = []
     notes: list[str] = []
     uninspected: list[Uninspected]
+    evidence: list[Evidence] = []
     indications: list[IndicationResult] = []
     also_seen: list[AlsoSeen] = []
     proposal: ScanProposal | None = None

@@ -21,6 +21,7 @@ class BuiltInDetector:
     name: str = THRESHOLD
     classes: tuple[str, ...] = ()
     threshold: float = 0.5
+    card: None = None
 
     def for_modality(self, modality: Modality) -> Detector:
         return self if TECHNIQUES[modality] in _THRESHOLDS else shipped_model(self.device)

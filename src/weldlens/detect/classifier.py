@@ -122,8 +122,8 @@ class Named:
 
     def __init__(self, detector: Detector, classifier: TileClassifier) -> None:
         self._detector, self._classifier = detector, classifier
-        self.classifier_name = classifier.name
-        self.name, self.threshold = detector.name, detector.threshold
+        self.classifier_name, self.classifier_card = classifier.name, classifier.card
+        self.name, self.threshold, self.card = detector.name, detector.threshold, detector.card
         self.classes = tuple(name for name in classifier.classes if name != SOUND)
 
     def for_modality(self, modality: Modality) -> "Named":

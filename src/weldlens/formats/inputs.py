@@ -11,6 +11,7 @@ from weldlens.formats.scans import is_scan_file
 OVERLAY_SUFFIX = ".overlay.jpg"
 EXPLANATION_SUFFIX = ".explanation.png"
 VIEWS_SUFFIX = ".views.jpg"
+_MASK_FOLDERS = ("masks", "segmentationclass", "segmentationobject")
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -56,7 +57,7 @@ def list_inputs(paths: Paths, *, none_ok: bool = False) -> tuple[list[Path], lis
 def _is_worth_trying(file: Path, root: Path) -> bool:
     folders = {part.lower() for part in file.parts[len(root.parts) : -1]}
     is_drawn = file.name.endswith((OVERLAY_SUFFIX, EXPLANATION_SUFFIX, VIEWS_SUFFIX))
-    if is_drawn or folders & {"masks", RESULTS_FOLDER}:
+    if is_drawn or folders & {*_MASK_FOLDERS, RESULTS_FOLDER}:
         return False
     return is_scan_file(file) or not file.exists()
 

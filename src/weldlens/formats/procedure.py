@@ -13,6 +13,8 @@ from weldlens.formats.toml import Strict
 Positive = Annotated[float, Field(gt=0, le=1e5)] | None
 Size = Annotated[float, Field(ge=0, le=1e4)]
 Text = Annotated[str, BeforeValidator(str), Field(max_length=500)] | None
+Statement = Annotated[str, Field(pattern=r"\S", max_length=500)] | None
+"""Only text, so that `false` cannot be taken for a reason."""
 
 
 class JobSection(Strict):
@@ -84,6 +86,10 @@ class ValiditySection(Strict):
     min_snr: Size | None = None
     iqi_wires: Annotated[int, Field(ge=0, le=19)] | None = None
     most_uninspected: Annotated[float, Field(ge=0, lt=1)] | None = None
+    min_recall: Annotated[float, Field(gt=0, le=1)] | None = None
+    iqi_wire_seen: Statement = None
+    sensitivity_waiver: Statement = None
+    ground_flush: bool | None = None
 
 
 class Procedure(Strict):

@@ -7,16 +7,20 @@ from weldlens.core.indication import Gap
 from weldlens.core.masks import runs
 from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
+from weldlens.inspection.echo_evidence import pulse_echo_evidence, reached_share, tofd_evidence
 from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.inspection.measure.echo import clipped
 from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics import tofd
 from weldlens.physics.ascan import envelope
+from weldlens.physics.liveness import has_steady_band, is_only_noise
 from weldlens.physics.section import Ray, outside_weld_mm
 
 _LOST = 0.25
 """A fall of 12 dB in what every position should return."""
 _MOST_CLIPPED = 0.15
+_FEWEST_CYCLES = 6.5
+"""A TOFD range holds two pulses and the time between them. A picture's shading has fewer swings."""
 
 
 def check_tofd(
@@ -24,9 +28,12 @@ def check_tofd(
 ) -> None:
     """Coupling is judged by the lateral wave and the back wall, where they show."""
     marks = tofd.find_landmarks(scan)
+    validity.evidence += tofd_evidence(scan)
     if marks is None:
-        check_pulse_echo(scan, layout, validity, limits)
+        _judge(scan, _faded(scan), slice(0, scan.shape[0]), validity, limits)
         return
+    if _FEWEST_CYCLES * marks.period > scan.shape[0]:
+        validity.reasons.append("The signal does not swing as an ultrasonic wave does. Is it TOFD?")
     gains = [
         echo.gain / np.percentile(echo.gain[scan.valid_columns], 85)
         for echo in (marks.lateral, marks.back_wall)
@@ -41,16 +48,25 @@ def check_tofd(
 def check_pulse_echo(
     scan: Scan, layout: FilmLayout | None, validity: Validity, limits: ValidityLimits
 ) -> None:
-    """The grain and the weld's own echoes fade together. The wedge's noise does not."""
+    """Judge the coupling and the gain, and whether these are echoes from as far as the weld."""
+    validity.evidence += pulse_echo_evidence(scan)
+    validity.gaps += _ringing(scan)
+    _judge(scan, _faded(scan), slice(0, scan.shape[0]), validity, limits)
+    if reached_share(scan) == 0:
+        validity.reasons.append("The range does not reach the weld.")
+    if not validity.reasons and has_steady_band(scan):
+        validity.reasons.append("It shows an even band, and no echoes. Is it a pulse-echo scan?")
+
+
+def _faded(scan: Scan) -> np.ndarray:
+    """The columns where the grain and the weld's own echoes fade together. The wedge's noise does not."""
     rows, columns = scan.shape
     level = envelope(scan)[rows // 6 :]
     mean, median = (
         strength / (np.percentile(strength[scan.valid_columns], 85) or 1)
         for strength in (level.mean(axis=0), np.median(level[:: rows // 512 + 1], axis=0))
     )
-    is_lost = np.maximum(mean, median) < 1.4 * _LOST if median.any() else np.zeros(columns, bool)
-    validity.gaps += _ringing(scan)
-    _judge(scan, is_lost, slice(0, rows), validity, limits)
+    return np.maximum(mean, median) < 1.4 * _LOST if median.any() else np.zeros(columns, bool)
 
 
 def _judge(
@@ -79,6 +95,8 @@ def _judge(
         validity.reasons.append(
             f"Saturated: {saturated_share:.0%} of the samples are clipped. Lower the gain."
         )
+    if is_only_noise(scan):
+        validity.reasons.append("It holds nothing but noise. Was the probe coupled to the part?")
     usable, length_mm = valid & ~is_lost, None
     if scan.columns and not scan.beam.crosses_weld:
         length_mm = int(usable.sum()) * scan.columns.step

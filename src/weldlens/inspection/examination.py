@@ -52,6 +52,12 @@ class Examination:
         """The hash of the classifier that names the detector's calls, if there is one."""
         return getattr(self.detector, "classifier_name", None)
 
+    @property
+    def cards(self) -> list[ModelCard]:
+        """Of the trained detector and of the classifier, as far as there are any."""
+        cards = (self.settings.card, getattr(self.detector, "classifier_card", None))
+        return [card for card in cards if card]
+
 
 def load_detector(
     model: str | Path | None, classifier: str | Path | None = None, device: str = "cpu"

@@ -16,6 +16,7 @@ from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
 from weldlens.core.weld_axis import WeldAxis
 from weldlens.detect.film.shipped import film_layout
+from weldlens.inspection.film_evidence import film_evidence
 from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics.noise import scan_noise
 from weldlens.physics.sharpness import edge_blur_px, has_fine_grain, marker_blur_px
@@ -89,10 +90,11 @@ def check_film(
         )
     if not is_sharp:
         validity.reasons.append("Unsharp: the picture is too blurred to show a fine crack.")
-    if wires < limits.iqi_wires:
+    if wires < limits.iqi_wires and not limits.iqi_wire_seen:
         validity.reasons.append(
             f"{wires} IQI wires were detected; the procedure needs {limits.iqi_wires}."
         )
+    validity.evidence += film_evidence(scan, layout, wires, limits)
     quality: Quality = "noisy" if snr < 2 * limits.min_snr else "clear"
     burnt_out = [kind for gap in validity.gaps for kind in _BURNT_OUT if gap.reason == kind]
     if burnt_out:

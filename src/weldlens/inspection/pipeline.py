@@ -15,12 +15,21 @@ from weldlens.core.beam_groups import beam_groups
 from weldlens.core.errors import WeldlensError
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Detector, Findings, Indication
-from weldlens.core.results import RESULT_FORMAT, AlsoSeen, Axes, IndicationResult, ScanResult
+from weldlens.core.results import (
+    RESULT_FORMAT,
+    AlsoSeen,
+    Axes,
+    Evidence,
+    IndicationResult,
+    ScanResult,
+)
 from weldlens.core.scan import Acquisition, Scan
 from weldlens.detect.appearance import unlike
 from weldlens.detect.film.shipped import film_layout
 from weldlens.detect.resampling import resampled
+from weldlens.inspection.evidence import with_evidence
 from weldlens.inspection.examination import Examination
+from weldlens.inspection.fitness import detector_evidence
 from weldlens.inspection.gaps import gaps, unusable
 from weldlens.inspection.measure.echo import is_steady
 from weldlens.inspection.merge import Sighting, merge
@@ -34,7 +43,7 @@ from weldlens.inspection.results import (
 )
 from weldlens.inspection.settings import Settings
 from weldlens.inspection.steps import measure, steps_for
-from weldlens.inspection.validity import Validity
+from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics.section import Ray
 
 if TYPE_CHECKING:
@@ -78,7 +87,10 @@ def examine(
         if keep_doubtful:
             weak = [found for found in findings.indications if found.score < detector.threshold]
             doubtful = _interpreted(scan, weak, findings.layout)
+        if findings.layout and not calls:
+            _doubt_bare_part(findings.layout, validity, examination.settings.limits)
         result = _scan_result(scan, findings, validity, detector.name)
+        result = with_evidence(result, validity, examination.settings.limits)
         result = structs.replace(
             result, file=file, sha256=sha256, classifier=examination.classifier
         )
@@ -138,10 +150,20 @@ def _search(scan: Scan, detector: Detector, settings: Settings) -> tuple[Finding
     findings = detector.find(scan)
     if scan.technique.is_radiography and findings.layout is None:
         findings = replace(findings, layout=film_layout(scan))
-    doubts = [findings.unassessed, _unfamiliar(scan, settings)]
+    unfamiliar = _unfamiliar(scan, settings)
+    doubts = [findings.unassessed, unfamiliar]
     validity = Validity(reasons=list(filter(None, doubts)), gaps=gaps(scan) + findings.gaps)
     steps_for(scan).check(scan, findings.layout, validity, settings.limits)
+    fitness = detector_evidence(scan, findings.layout, detector.card, settings.limits)
+    validity.evidence.append(Evidence("detector", False, unfamiliar) if unfamiliar else fitness)
     return findings, validity
+
+
+def _doubt_bare_part(layout: FilmLayout, validity: Validity, limits: ValidityLimits) -> None:
+    """For a radiograph with no indication. A ground weld would at least have been shot with an IQI."""
+    is_weld = layout.has_bead or limits.ground_flush or validity.figures.iqi_wires
+    if not (is_weld or validity.reasons):
+        validity.reasons.append("Nothing shows a weld: there is no bead, no flaw and no IQI.")
 
 
 def _unfamiliar(scan: Scan, settings: Settings) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from weldlens.core.indication import Gap
-from weldlens.core.results import ValidityFigures
+from weldlens.core.results import Evidence, ValidityFigures
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,13 @@ class ValidityLimits:
     iqi_wires: int = 0
     most_uninspected: float = 0.25
     """As a share of the weld's length."""
+    min_recall: float = 0.7
+    """The share of its validation flaws that a trained model must have found."""
+    iqi_wire_seen: str | None = None
+    """The thinnest wire that the radiographer can see."""
+    sensitivity_waiver: str | None = None
+    """Why no IQI or reference level is needed."""
+    ground_flush: bool = False
 
 
 @dataclass
@@ -25,6 +32,7 @@ class Validity:
     figures: ValidityFigures = field(default_factory=ValidityFigures)
     reasons: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
 
     def record_usable(
         self, share: float, length_mm: float | None, limits: ValidityLimits, excused: float = 0.0

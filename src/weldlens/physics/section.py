@@ -132,3 +132,14 @@ def outside_weld_mm(ray: Ray, path: float) -> float:
         float(bevel.face_mm(depth, side * ray.towards, wall)) * ray.towards for side in (-1, 1)
     )
     return ahead - float(np.clip(ahead, near - bevel.haz_mm, far + bevel.haz_mm))
+
+
+def paths_in_weld(ray: Ray) -> np.ndarray:
+    """Evenly spaced sound paths at which the axis is in the weld or its HAZ, on the first two legs."""
+    if not (ray.knows_weld_shape and ray.thickness_mm):
+        return np.empty(0)
+    # A straight beam's second leg only repeats its first.
+    legs = 2 if ray.angle_deg else 1
+    longest = legs * ray.thickness_mm / max(math.cos(math.radians(ray.angle_deg)), 0.05)
+    paths = np.linspace(0, longest, 40)
+    return paths[[outside_weld_mm(ray, path) == 0 for path in paths]]

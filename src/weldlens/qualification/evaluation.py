@@ -84,8 +84,10 @@ def unseen(samples: list[Sample], lineage: Lineage) -> list[Sample]:
 
 
 def new_to(examination: Examination, samples: list[Sample]) -> list[Sample]:
-    card = examination.settings.card
-    return unseen(samples, card.lineage) if card else samples
+    """The samples that neither the detector nor its classifier has learnt from."""
+    for card in examination.cards:
+        samples = unseen(samples, card.lineage)
+    return samples
 
 
 def left_out_groups(samples: list[Sample], kept: list[Sample]) -> list[str]:

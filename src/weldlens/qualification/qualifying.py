@@ -1,6 +1,7 @@
 """A detector's qualification: its POD curves, its false calls, and the seam control."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -9,7 +10,7 @@ from weldlens.core.dataset import Dataset, Sample
 from weldlens.core.errors import WeldlensError
 from weldlens.core.parallel import Workers
 from weldlens.core.progress import Progress, silent
-from weldlens.core.serialising import extended
+from weldlens.core.serialising import extended, to_plain
 from weldlens.inspection.examination import Examination
 from weldlens.inspection.loading import load_scans
 from weldlens.inspection.pipeline import examine
@@ -47,6 +48,21 @@ class LeadingPod(PodSummary, frozen=True, kw_only=True):
     origin: str
 
 
+class QualifiedSettings(Struct, frozen=True):
+    """What the scans were inspected with besides the model. Other settings may give other figures."""
+
+    classifier: str | None
+    pixel_size_mm: float | None
+    thickness_mm: float | None
+    procedure: dict[str, Any] | None
+
+    @classmethod
+    def of(cls, examination: Examination) -> "QualifiedSettings":
+        given = examination.settings
+        procedure = to_plain(given.procedure)
+        return cls(examination.classifier, given.pixel_size_mm, given.thickness_mm, procedure)
+
+
 class QualifyResult(Struct, frozen=True):
     model: str
     threshold: float
@@ -62,6 +78,7 @@ class QualifyResult(Struct, frozen=True):
     not_assessed: NotAssessed
     file_hashes: list[str]
     notes: list[str]
+    settings: QualifiedSettings | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +129,7 @@ def qualify_on(
         not_assessed=not_assessed,
         file_hashes=sorted({sample.sha256 for sample in samples}),
         notes=dataset.notes + _notes(summaries, column, control) + not_assessed.notes,
+        settings=QualifiedSettings.of(examination),
     )
     return Qualifying(result, trials, studies)
 

@@ -130,6 +130,8 @@ def study_of(trials: list[Trial], curve: CurveOptions) -> Study:
 
 
 def false_calls(outcomes: list[Outcome], threshold: float, tolerance_px: int) -> FalseCalls:
+    """In the scans that were assessed, if any were. A blank scan would lower the rate."""
+    outcomes = [outcome for outcome in outcomes if outcome.assessed] or outcomes
     count = sum(
         not any(touches(call, label, tolerance_px) for label in outcome.sample.labels)
         for outcome in outcomes

@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.results import IndicationResult, Proposal, Uninspected
+from weldlens.inspection.evidence import gathered
 
 _CALIBRATION = {
     "pixel_size_mm": "pixel {:g} mm",
@@ -29,6 +32,16 @@ _VALIDITY = {
     "missing_share": "{:.0%} missing",
     "lost_coupling_share": "{:.0%} lost coupling",
     "saturated_share": "{:.1%} saturated",
+}
+_EVIDENCE = {
+    "weld": "Weld in view",
+    "signal": "Usable signal",
+    "coverage": "Coverage",
+    "scale": "Scale",
+    "sensitivity": "Sensitivity",
+    "detector": "Detector",
+    "limits": "Limits",
+    "indications": "Indications",
 }
 
 
@@ -104,6 +117,19 @@ def reasons_not_assessed(group: BeamGroup) -> list[str]:
 def notes(group: BeamGroup) -> list[str]:
     """Each note once."""
     return list(dict.fromkeys(note for scan in group.scans for note in scan.notes))
+
+
+class EvidenceLine(Struct, frozen=True):
+    title: str
+    present: bool
+    text: str
+
+
+def evidence_lines(group: BeamGroup) -> list[EvidenceLine]:
+    return [
+        EvidenceLine(_EVIDENCE[item.name], item.present, item.text)
+        for item in gathered(group.scans)
+    ]
 
 
 def gap_texts(group: BeamGroup) -> list[str]:

@@ -8,6 +8,7 @@ from weldlens.core.results import IndicationResult, ProposedDisposition, ScanRes
 from weldlens.core.serialising import extended
 from weldlens.inspection.acceptance.verdicts import REJECT, UNDECIDED, WORST_FIRST
 from weldlens.inspection.coverage import joined, shown_by, without
+from weldlens.inspection.evidence import restated, wire_read
 from weldlens.inspection.pipeline import with_indications
 from weldlens.review.setups import Setup
 from weldlens.workspace.ledger import Change, Reader
@@ -42,12 +43,19 @@ def shots_of(reader: Reader, weld: str) -> list[ListedShot]:
 
 def reviewed(shot: Shot, marks: list[Mark], setup: Setup) -> list[ScanResult]:
     """Results like `inspect`'s, without what was rejected, and with the rules applied afresh."""
-    scans = shot.scans or []
+    scans = [_with_wire(scan, shot.iqi_wire) for scan in shot.scans or []]
     standing: list[list[IndicationResult]] = [[] for _ in scans]
     for mark in marks:
         if mark.stands:
             standing[mark.scan].append(mark.measurement)
     return with_indications(scans, standing, setup.rules)
+
+
+def _with_wire(scan: ScanResult, wire: str | None) -> ScanResult:
+    """The wire that the inspector has read shows a film's sensitivity."""
+    if not (wire and scan.technique.is_radiography):
+        return scan
+    return structs.replace(scan, evidence=restated(scan.evidence, wire_read(wire)))
 
 
 def shot_summary(shot: Shot, marks: list[Mark], scans: list[ScanResult]) -> ShotSummary:

@@ -181,7 +181,7 @@ def add_document(
     text = text.removeprefix("\ufeff")
     with workspace.change(account.id, f"add the {kind} {name}") as change:
         if kind == "rules":
-            rules = parse_toml(text, RuleSet, name)
+            rules = parse_toml(text, RuleSet, name).checked(name)
             keep_document(change, storable(rules.title), rules)
         else:
             keep_document(change, name, parse_toml(text, Procedure, name))

@@ -127,7 +127,21 @@ def save_shot(workspace: Workspace, account: Account, key: str, edit: forms.Shot
                 raise WeldlensError("A reshoot replaces an earlier shot of the same weld.")
         if changes:
             refuse_unusable_settings(workspace, change, change.set(shot, **changes))
+        if "iqi_wire" in changes:
+            _judge_again(workspace, change, key)
         return revise(change, weld)
+
+
+def _judge_again(workspace: Workspace, change: Change, key: str) -> None:
+    """Bring a shot's summary up to date with what the rules now propose for it."""
+    shot = change.get(Shot, key)
+    if shot.state == "ready" and shot.scans:
+        marks = marks_of(change, shot)
+        summary = shot_summary(
+            shot, marks, reviewed(shot, marks, Setup.of(workspace, change, shot))
+        )
+        if summary != shot.summary:
+            change.set(shot, summary=summary)
 
 
 def save_weld(workspace: Workspace, account: Account, key: str, edit: forms.WeldEdit) -> Weld:
@@ -144,6 +158,10 @@ def sign(workspace: Workspace, account: Account, key: str, signing: forms.Signin
     with _editing(workspace, account, action, key, signing) as (change, weld):
         shots = shots_of(change, key)
         _refuse_if_unfinished(weld, shots, signing)
+        # An earlier weldlens may have proposed more than today's evidence allows.
+        for shot in shots:
+            _judge_again(workspace, change, shot.id)
+        weld = sum_up(change, weld)
         doubt = _doubt(weld, shots)
         if doubt and signing.disposition == "accept" and not signing.comment:
             raise WeldlensError(f"Give a comment to accept this weld: {doubt}.")
@@ -173,6 +191,9 @@ def _doubt(weld: Weld, shots: list[ListedShot]) -> str | None:
         return f"the rules propose: {weld.summary.proposal}"
     if any(side.gaps for side in coverage(weld, shots)):
         return "its shots leave gaps"
+    has_gaps = any(shot.active and shot.summary and shot.summary.gaps_px for shot in shots)
+    if has_gaps and weld.summary.proposal is None and not weld.length_mm:
+        return "a length of it was not inspected"
     return None
 
 

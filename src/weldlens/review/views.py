@@ -69,6 +69,7 @@ class ScanWords(Struct, frozen=True):
     calibration: str
     validity: str
     gaps: list[str]
+    evidence: list[wording.EvidenceLine]
     proposal: str | None
 
 
@@ -204,5 +205,6 @@ def _words(group: BeamGroup) -> ScanWords:
         calibration=wording.calibration_text(group),
         validity=wording.validity_text(group),
         gaps=wording.gap_texts(group),
+        evidence=wording.evidence_lines(group),
         proposal=wording.proposal_text(proposal) if proposal else None,
     )

@@ -154,6 +154,7 @@ def _signature_facts(weld: Weld) -> list[Fact]:
         return []
     return [
         ("Disposition", _DISPOSITIONS[weld.disposition]),
+        ("Proposed at signing", weld.summary.proposal),
         ("Comment", signature.comment),
         ("Inspector and level", ", ".join(filter(None, (signature.name, signature.level)))),
         ("Date", signature.at.replace("T", " ").replace("+00:00", " UTC")),

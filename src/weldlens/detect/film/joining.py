@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from weldlens.core.flaw_kinds import kind_of
-from weldlens.detect.film.traces import PLANAR, Trace
+from weldlens.core.flaw_kinds import PLANAR, kind_of
+from weldlens.detect.film.traces import Trace
 
 _SAME_LINE = (
     ("crack", "lack-of-fusion", "lack-of-penetration", "slag"),
@@ -75,6 +75,8 @@ def _continues(one: Trace, other: Trace) -> bool:
     """Whether the shorter trace lies where the longer one was heading."""
     if not any(one.kind in family and other.kind in family for family in _SAME_LINE):
         return False
+    if one.ridge and one.ridge == other.ridge and one.kind in PLANAR and other.kind in PLANAR:
+        return True
     shorter, longer = sorted((one, other), key=lambda trace: trace.length)
     extent = longer.box[2:] - longer.box[:2]
     start, end = nearest_points(longer.points, shorter.points)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
+from weldlens.core.masks import runs
 from weldlens.core.weld_axis import WeldAxis, is_in_picture
 from weldlens.detect.film.thumbnail import scene_input, thumbnail
 from weldlens.detect.film.tracing import trace_welds
@@ -19,6 +20,8 @@ _WIDEST_BORDER = 0.12
 """As a share of the picture's side."""
 _LARGEST_HIDDEN_FLAW = 0.9
 """In widths of the bead. See `_without_inclusions`."""
+_SURE_STEPS = 16
+"""In quarters of the thumbnail's pixels. So long a bead beyond a "border" is no accident."""
 
 
 def read_layout(data: np.ndarray, network: SceneNetwork) -> FilmLayout:
@@ -91,8 +94,12 @@ def _while_bead_shows(weld: WeldAxis, layout: FilmLayout) -> WeldAxis:
     for end, way in ((weld.start_px, -1), (weld.end_px, 1)):
         beyond = heights(end + way * step * np.arange(1, metal.shape[1]))
         shows = (beyond > 0.6 * usual) & (beyond < 1.6 * usual)
-        count = int(np.append(shows, False).argmin())
-        ends.append(end + way * step * count if count > 4 else end)
+        # A burnt-out band looks like a border too, unless the bead shows again beyond it.
+        count = max(
+            (stop for start, stop in runs(shows) if stop - start > (_SURE_STEPS if start else 4)),
+            default=0,
+        )
+        ends.append(end + way * step * count)
     along = np.linspace(max(ends[0], 0), ends[1], len(weld.points))
     return replace(
         weld, points=weld.to_picture(along, np.zeros_like(along)), start_px=float(along[0])

@@ -14,6 +14,12 @@ _WITHIN_TOES = 0.8
 """In half-widths of the bead, since the toes are not known more closely than this."""
 _LINE_GRAINS, _LINE_CELLS = 5.0, 15
 """The least depth and length of a line in the margin: about 5 mm at 80 µm."""
+_CROSS_GRAINS, _CROSS_CELLS = 6.0, 8
+"""The least depth and length of a line across the weld: about 2.5 mm at 80 µm."""
+_STREAK_SHARE = 0.9
+"""A line across this much of the strip's height is the scanner's, since a crack ends."""
+_TRENCH_SHARE = 0.2
+"""Of the cross-section's relief. Uneven exposure beside a toe stays below it on real films."""
 _CLEARANCE_CELLS = 6
 _SMALLEST_CELLS = 20
 """About 2 mm² at 80 µm."""
@@ -28,14 +34,14 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     in_view = cv2.erode(in_view.view(np.uint8), reach) > 0
     in_view[:, :clearance] = in_view[:, -clearance:] = False
     if straightened.strip.axis.has_bead:
-        thin = in_view & (_thin_in_bead(straightened, levels) | _lines_in_margin(straightened))
+        thin = _thin_in_bead(straightened, levels) | _lines_in_margin(straightened)
+        thin = in_view & (thin | _trenches(straightened, levels))
     else:
         thin = in_view & (_surroundings(levels) - levels > _PLAINLY_GRAINS * straightened.noise)
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(thin)
-    return np.take(stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS, labels.astype(np.intp)) & (
-        labels > 0
-    )
+    is_sizeable = np.take(stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS, labels.astype(np.intp))
+    return (is_sizeable & (labels > 0)) | (in_view & _lines_across(straightened))
 
 
 def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
@@ -65,6 +71,38 @@ def _lines_in_margin(straightened: Straightened) -> np.ndarray:
     )[:, None]
     lines = cv2.dilate(is_deep.view(np.uint8), np.ones((2, 1), np.uint8))
     return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
+
+
+def _trenches(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
+    """Broad, long and far below the metal on both sides. Such a groove can be taken for the bead's toe."""
+    depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, np.ones((_LINE_CELLS, 1), np.uint8))
+    below_parent = np.minimum(levels[1], levels[-2]) - levels
+    least = np.maximum(
+        3 * _PLAINLY_GRAINS * straightened.noise, _TRENCH_SHARE * _relief(straightened)
+    )
+    is_deep = (np.minimum(depth, below_parent) > least).view(np.uint8)
+    return cv2.morphologyEx(is_deep, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
+
+
+def _relief(straightened: Straightened) -> float:
+    """From the lowest to the highest level of the usual cross-section."""
+    return float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
+
+
+def _lines_across(straightened: Straightened) -> np.ndarray:
+    """Narrow, deep and across the weld. The network takes the straightest of these for a wire."""
+    levels = straightened.levels
+    depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, np.ones((1, 3), np.uint8))
+    relief = _relief(straightened)
+    is_deep = depth > np.maximum(_CROSS_GRAINS * straightened.noise, _PLAINLY_SHARE * relief)
+    lines = cv2.dilate(is_deep.view(np.uint8), np.ones((1, 2), np.uint8))
+    lines = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((_CROSS_CELLS, 1), np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(lines)
+    on_bead = labels[np.abs(straightened.from_centre) < _WITHIN_TOES]
+    is_crack = np.bincount(on_bead.ravel(), minlength=len(stats)) > 0
+    is_crack &= stats[:, cv2.CC_STAT_HEIGHT] < _STREAK_SHARE * len(levels)
+    is_crack[0] = False
+    return is_crack[labels.astype(np.intp)]
 
 
 def _surroundings(levels: np.ndarray) -> np.ndarray:

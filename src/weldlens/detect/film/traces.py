@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from weldlens.core.card import FilmReading, Outlining
-from weldlens.core.flaw_kinds import kind_of
+from weldlens.core.flaw_kinds import PLANAR, kind_of
 from weldlens.detect.film.strip import CELL
 from weldlens.detect.film.weld_maps import CLASS_CELL, FLAW_CELL, WeldMaps
 from weldlens.detect.regions import components, peaks
 
-PLANAR = ("crack", "lack-of-fusion", "lack-of-penetration")
 _SHORTEST_LINE, _SHORTEST_CRACK, _SMALLEST_SWELLING = 20, 17, 5
 """In a strip's pixels. A crack across the weld is often shorter than any line along it."""
 _MOST_VOTERS = 500
@@ -33,6 +32,8 @@ class Trace:
     score: float
     name: str
     note: str | None = None
+    ridge: int = 0
+    """Traces with the same number are linked by pixels that the network takes for a faint flaw."""
 
     @cached_property
     def kind(self) -> str | None:
@@ -97,13 +98,17 @@ def _regions(
         share_of_peak=outlining.share_of_peak,
         min_area_px=outlining.min_area_px,
     )
+    _, ridges = cv2.connectedComponents((maps.flaw > 255 * outlining.floor).view(np.uint8))
     traces = []
     for (x, y, mask), _ in regions:
         inside = flaw[y : y + mask.shape[0], x : x + mask.shape[1]][mask]
         # The mean of its surer half: the peak is high for doubtful regions too, and a rim is low.
         score = float(np.partition(inside, len(inside) // 2)[len(inside) // 2 :].mean()) / 255
         if score >= min(_LOWEST_SCORE, threshold):
-            trace = _trace(maps, classes, x, y, mask, score)
+            row, column = (np.argwhere(mask)[inside.argmax()] + np.array([y, x])) // FLAW_CELL
+            trace = replace(
+                _trace(maps, classes, x, y, mask, score), ridge=int(ridges[row, column])
+            )
             traces += [trace, *_pores_on_line(trace, maps, classes, x, y, mask)]
     return traces
 
@@ -149,6 +154,8 @@ def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
     """By its place and shape, since the network has no opinion of what it did not see."""
     left, top, right, bottom = trace.box
     from_centre = abs(top + bottom - maps.strip.rows) / 2 / maps.strip.half_width
+    if bottom - top > 2.5 * (right - left):
+        return "crack"
     if maps.strip.axis.has_bead and from_centre > 0.5:
         return "crack" if from_centre > 1.1 else "undercut"
     if right - left > 8 * (bottom - top) and bottom - top < 0.5 * maps.strip.half_width:

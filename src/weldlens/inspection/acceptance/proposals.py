@@ -5,27 +5,37 @@ from msgspec import structs
 from weldlens.core.results import IndicationResult, Proposal, ScanProposal, ScanResult
 from weldlens.core.serialising import extended
 from weldlens.inspection.acceptance.rules import Rule, RuleSet
-from weldlens.inspection.acceptance.together import judge_neighbours, judge_sums
-from weldlens.inspection.acceptance.verdicts import (
-    ROUNDING_MM,
-    UNDECIDED,
-    WITHIN,
-    Verdict,
-    exceeded,
-    worst,
+from weldlens.inspection.acceptance.scope import (
+    conditions,
+    indications_evidence,
+    limits_evidence,
+    why_unjudged,
 )
+from weldlens.inspection.acceptance.together import judge_neighbours, judge_sums
+from weldlens.inspection.acceptance.verdicts import UNDECIDED, WITHIN, Verdict, exceeded, worst
+from weldlens.inspection.evidence import coverage_evidence, gathered, restated
 
-_NO_BEAD = "No bead shows, so an inspector must confirm that the weld is on the film."
+_NEEDED_FOR_ANY_SIZE = ("scale", "limits")
 
 
 def with_proposals(scans: list[ScanResult], rules: RuleSet) -> list[ScanResult]:
-    """The same scans, with a proposal for each flaw and one that they all share."""
-    missing = _doubts(_missing_facts(scans, rules))
-    proposals = _flaw_proposals(scans, rules, missing)
+    """The same scans, with a proposal for each flaw and one that they all share.
+
+    That one is "within limits" only if no rule is exceeded and every item of evidence is present.
+    """
+    scans = [_with_rules_evidence(scan, rules) for scan in scans]
+    missing = {
+        item.name: Proposal(UNDECIDED, None, item.text)
+        for item in gathered(scans)
+        if not item.present
+    }
+    unsized = [missing[name] for name in _NEEDED_FOR_ANY_SIZE if name in missing]
+    proposals = _flaw_proposals(scans, rules, unsized)
     overall = worst(
         [
-            *missing,
-            *_doubts(_unseen_parts(scans, rules)),
+            *unsized,
+            *(Proposal(UNDECIDED, None, reason) for scan in scans for reason in scan.reasons),
+            *missing.values(),
             *(proposal for proposal in proposals if proposal.disposition != WITHIN),
             Proposal(WITHIN, None, "No indication exceeds a rule."),
         ]
@@ -41,47 +51,32 @@ def with_proposals(scans: list[ScanResult], rules: RuleSet) -> list[ScanResult]:
     return judged
 
 
-def _doubts(reasons: list[str]) -> list[Proposal]:
-    return [Proposal(UNDECIDED, None, reason) for reason in reasons]
+def _with_rules_evidence(scan: ScanResult, rules: RuleSet) -> ScanResult:
+    evidence = restated(
+        scan.evidence,
+        coverage_evidence(scan, rules.uninspected_mm),
+        limits_evidence(scan, rules),
+        indications_evidence(scan, rules),
+    )
+    return structs.replace(scan, evidence=evidence)
 
 
 def _flaw_proposals(
-    scans: list[ScanResult], rules: RuleSet, missing: list[Proposal]
+    scans: list[ScanResult], rules: RuleSet, unsized: list[Proposal]
 ) -> list[Proposal]:
-    flaws = [flaw for scan in scans for flaw in scan.flaws]
+    flaws, candidates = [], []
+    for scan in scans:
+        for flaw in scan.flaws:
+            flaws.append(flaw)
+            candidates.append(list(unsized))
+            if doubt := why_unjudged(flaw, scan, rules):
+                candidates[-1].append(Proposal(UNDECIDED, None, doubt))
     weld_mm = max(scan.validity.usable_length_mm or 0 for scan in scans)
-    is_by_class = any(rule.is_by_class for rule in rules.rule)
-    candidates = [list(missing) for _ in flaws]
-    for flaw, own in zip(flaws, candidates, strict=True):
-        if is_by_class and not rules.kind_of(flaw.name):
-            own += _doubts([f'"{flaw.name}" is not a class of the rules.'])
     for rule in rules.rule:
         for verdict in _apply(rule, rules, flaws, scans[0].thickness_mm, weld_mm):
             for index in verdict.flaws:
                 candidates[index].append(verdict.proposal)
     return [worst([*own, Proposal(WITHIN, None, "No rule is exceeded.")]) for own in candidates]
-
-
-def _missing_facts(scans: list[ScanResult], rules: RuleSet) -> list[str]:
-    reasons = []
-    if any(scan.axes.columns is None for scan in scans):
-        reasons.append("The scale is not known.")
-    needs_thickness = any(rule.needs_thickness for rule in rules.rule)
-    if needs_thickness and any(scan.thickness_mm is None for scan in scans):
-        reasons.append("The thickness is not known.")
-    return reasons
-
-
-def _unseen_parts(scans: list[ScanResult], rules: RuleSet) -> list[str]:
-    reasons = [reason for scan in scans for reason in scan.reasons]
-    for scan in scans:
-        if not all(weld.has_bead for weld in scan.weld_axes):
-            reasons.append(_NO_BEAD)
-        gaps = [gap for gap in scan.uninspected if gap.length_mm and not gap.dead_zone]
-        length_mm = sum(gap.length_mm or 0 for gap in gaps)
-        if length_mm > rules.uninspected_mm + ROUNDING_MM:
-            reasons.append(f"{length_mm:.1f} mm was not inspected ({gaps[0].reason}).")
-    return reasons
 
 
 def _apply(
@@ -90,38 +85,17 @@ def _apply(
     """Once for the flaws that the rule surely covers, and once with those that it may cover."""
     sure, possible, unknowns = {}, {}, []
     for index, flaw in enumerate(flaws):
-        conditions = _conditions(rule, rules, flaw, wall_mm)
-        if False not in conditions.values():
+        met = conditions(rule, rules, flaw, wall_mm)
+        if False not in met.values():
             possible[index] = flaw
-            unknowns += [subject for subject, is_met in conditions.items() if is_met is None]
-        if all(conditions.values()):
+            unknowns += [subject for subject, is_met in met.items() if is_met is None]
+        if all(met.values()):
             sure[index] = flaw
     verdicts = _judge(rule, sure, wall_mm, weld_mm)
     if unknowns:
         doubt = Proposal(UNDECIDED, rule.id, f"The rule may apply: {unknowns[0]} is not known.")
         verdicts += [Verdict(own, doubt) for own, _ in _judge(rule, possible, wall_mm, weld_mm)]
     return verdicts
-
-
-def _conditions(
-    rule: Rule, rules: RuleSet, flaw: IndicationResult, wall_mm: float | None
-) -> dict[str, bool | None]:
-    """Whether the flaw meets each condition for being covered by the rule; None if that is unknown."""
-    conditions: dict[str, bool | None] = {}
-    if rule.is_by_class:
-        kind = rules.kind_of(flaw.name)
-        is_named = rule.classes is None or kind in map(rules.kind_of, rule.classes)
-        is_excepted = kind in map(rules.kind_of, rule.except_classes)
-        conditions["the class"] = None if kind is None else is_named and not is_excepted
-    if rule.shape:
-        conditions["the shape"] = None if flaw.shape is None else flaw.shape == rule.shape
-    if rule.at_surface is not None:
-        conditions["the depth"] = None
-        if wall_mm and (depths := flaw.depth_span_mm):
-            ligament_mm = min(depths[0], wall_mm - depths[1])
-            is_at_surface = ligament_mm <= rules.surface_mm + ROUNDING_MM
-            conditions["the depth"] = is_at_surface == rule.at_surface
-    return conditions
 
 
 def _judge(

@@ -116,12 +116,16 @@ class Rule(Strict):
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     @property
-    def needs_thickness(self) -> bool:
+    def banded_limits(self) -> list[list[Band]]:
+        """Every limit that may depend on the wall, those for neighbours and sums included."""
         parts = [*dict(self).values(), *dict(self.neighbours or {}).values()]
-        limits = [
+        return [
             part for part in parts if isinstance(part, list) and part and isinstance(part[0], Band)
         ]
-        return self.at_surface is not None or any(map(needs_thickness, limits))
+
+    @property
+    def needs_thickness(self) -> bool:
+        return self.at_surface is not None or any(map(needs_thickness, self.banded_limits))
 
 
 class RuleSet(Strict):
@@ -133,6 +137,8 @@ class RuleSet(Strict):
     surface_mm: Size = 1.0
     """A flaw this near a surface counts as being at it."""
     uninspected_mm: Size = 0
+    non_relevant_mm: Size = 0
+    """An indication no larger than this is left out of every limit, unless it is planar."""
     rule: Annotated[list[Rule], Field(min_length=1, max_length=200)]
 
     @model_validator(mode="after")
@@ -143,6 +149,22 @@ class RuleSet(Strict):
                     raise ValueError(
                         f'rule "{rule.id}" names "{name}", which is not under [classes]'
                     )
+        return self
+
+    @property
+    def collision(self) -> str | None:
+        """Which name stands under two classes, if any does."""
+        first_kind: dict[str, str] = {}
+        for kind, names in self.classes.items():
+            for name in [kind, *names]:
+                if (other := first_kind.setdefault(plain_name(name), kind)) != kind:
+                    return f'"{name}" is under both {other} and {kind} in [classes].'
+        return None
+
+    def checked(self, name: str) -> "RuleSet":
+        """Refuse new rules that are ambiguous. Those that a workspace already holds must still open."""
+        if self.collision:
+            raise WeldlensError(f"{name}: {self.collision} Keep it under one.")
         return self
 
     def kind_of(self, name: str) -> str | None:
@@ -171,4 +193,4 @@ def load_rules(name: str | Path, beside: Path = Path()) -> RuleSet:
                 f"{path}: no such rule set. Give a TOML file, or one of {', '.join(example_names())}."
             )
         path = EXAMPLES / f"{str(name).lower()}.toml"
-    return read_toml(path, RuleSet)
+    return read_toml(path, RuleSet).checked(path.name)

@@ -15,8 +15,8 @@ from weldlens.physics.tofd import Calibration, Landmarks, calibrate
 
 _CORE = 0.7
 _APEX_MM = 2.0
-_TALLEST_SHARE = 0.6
-"""Of the time from the lateral wave to the back wall. Echoes further apart are of two flaws."""
+_PLAIN_SHADOW = 0.25
+"""Of the back wall's echo. Coupling and the surface change it by less."""
 _NEIGHBOURHOOD = 150
 """How many columns on each side show what sound metal looks like."""
 
@@ -58,10 +58,23 @@ def measure_tofd(scan: Scan, layout: FilmLayout | None, found: Indication) -> In
         return sized.noted(
             f"Open to the {'scanned surface' if tips.upper is None else 'back wall'}."
         )
+    shadow = _shadow(marks, core, around)
+    if shadow > _PLAIN_SHADOW and bottom - top < shadow / 2 * (calibration.wall_mm or 0):
+        return replace(sized, top_mm=None, height_mm=None).noted(
+            "It shades the back wall more than its tips explain. Another tip may be in a dead zone."
+        )
     if tips.lower - tips.upper < marks.period:
         most = calibration.depth_mm(tips.upper + marks.period) - top
         return sized.noted(f"Its tips overlap; the height is a fit, and under {most:.1f} mm.")
     return sized
+
+
+def _shadow(marks: Landmarks, core: np.ndarray, around: np.ndarray) -> float:
+    """The share of the back wall's echo that is lost. A flaw takes about its own share of the wall."""
+    if marks.back_wall is None or not len(around):
+        return 0.0
+    under, beside = (float(np.median(marks.back_wall.gain[own])) for own in (core, around))
+    return 1 - under / (beside or 1)
 
 
 def _strength(
@@ -103,7 +116,8 @@ def join_tips(scan: Scan, found: list[Indication]) -> list[Indication]:
     calibration = calibrate(scan)
     if calibration is None or calibration.marks.back_wall is None:
         return found
-    gap_rows = _TALLEST_SHARE * (calibration.marks.back_wall.row - calibration.marks.lateral.row)
+    # However far apart they are: as two small flaws, a crack through the wall would pass.
+    gap_rows = calibration.marks.back_wall.row - calibration.marks.lateral.row
     joined: list[Indication] = []
     for one in sorted(found, key=lambda call: -call.score):
         index = next(

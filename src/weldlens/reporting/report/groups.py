@@ -33,6 +33,11 @@ def add_group(
     for note in wording.notes(group):
         report.notice(note)
     report.facts(_facts(group, more))
+    report.heading("Evidence", 2)
+    report.facts(
+        (item.title, item.text if item.present else f"MISSING. {item.text}")
+        for item in wording.evidence_lines(group)
+    )
 
     flaws = [listed for listed in group.listed if listed.indication.is_flaw]
     strongest = sorted(flaws, key=lambda listed: -(listed.indication.score or 1))[:MOST_CLOSE_UPS]

@@ -148,6 +148,7 @@
  * @property {ScanWords} words The server's own sentences about the scan.
  *
  * @typedef {{calibration: string, validity: string, gaps: string[],
+ *   evidence: {title: string, present: boolean, text: string}[],
  *   proposal: string | null}} ScanWords
  * @typedef {{start: number, step: number, unit: string}} Axis `start` is the first pixel's centre.
  * @typedef {{rows: Axis | null, columns: Axis | null}} Axes

@@ -45,6 +45,7 @@ export function findingsPanel(page) {
     panelSection("Indications", indications),
     chosenMark && indicationDetails(page, chosenMark),
     dispositionSection(page),
+    evidenceSection(scan),
     crossSection(review, shot, scan),
     scanSection(review, shot, scan),
     shotButtons(review),
@@ -71,6 +72,16 @@ function dispositionSection(page) {
     signature && element("p", weldStateTag(weld), signatureText(signature)),
     element("div.row", signingButtons(page), reportButtons),
   );
+}
+
+/** @param {Scan} scan */
+function evidenceSection({ words }) {
+  /** @type {Fact[]} */
+  const facts = words.evidence.map(({ title, present, text }) => [
+    title,
+    present ? text : element("span.warn", `Missing. ${text}`),
+  ]);
+  return panelSection("Evidence", factList(facts));
 }
 
 /** @param {{name: string, at: string, comment: string}} signature */
