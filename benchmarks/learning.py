@@ -2,7 +2,7 @@
 
 python benchmarks/learning.py [options of `weldlens train`]
 
-The stand-in confirms a call of the threshold detector whose box overlaps a label by half, under
+The stand-in confirms a call of the shipped model whose box overlaps a label by half, under
 that label's class, rejects the other calls, draws the other labels, and signs.
 """
 

@@ -1,6 +1,6 @@
 """What works with no training: F1 at IoU 0.1, and calls on scans that hold no flaw.
 
-python benchmarks/no_model.py train|test [STARTER for tofd] [STARTER for rt]
+python benchmarks/no_model.py train|test
 """
 
 import sys
@@ -37,12 +37,12 @@ def sound_films():
         yield simulate_radiograph(rng, [], shape=shape)[0]
 
 
-split, *models = sys.argv[1:]
-for (name, modality), model in zip(MODALITY.items(), models or [None] * 2, strict=True):
+(split,) = sys.argv[1:]
+for name, modality in MODALITY.items():
     folder = data(name) / split
-    figures = headline(weldlens.evaluate(folder, model=model, modality=modality, iou=0.1))
-    detector = load_detector(model)[0]
+    figures = headline(weldlens.evaluate(folder, modality=modality, iou=0.1))
+    detector = load_detector(None)[0]
     figures["called_with_flaws_removed"] = called(cleaned(folder, modality), detector)
     if modality == "rt":
         figures["sound_films_called"] = called(sound_films(), detector)
-    report(f"no-model-{name}-{split}-{detector.name[:9]}", figures)
+    report(f"no-model-{name}-{split}", figures)

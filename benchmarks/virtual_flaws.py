@@ -25,7 +25,7 @@ from weldlens.learn.runs import train_on
 
 # One internal, one root and one near-surface flaw each.
 TRIPLES = [("00", "04", "10"), ("01", "06", "14"), ("00", "07", "15"), ("01", "04", "15")]
-SEEDS, STEPS = (0, 1), 1000
+SEEDS, STEPS = (0,), 600
 SHARES = [float(share) for share in sys.argv[2:]] or [0.0, 0.6]
 
 
