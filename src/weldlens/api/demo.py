@@ -60,7 +60,7 @@ def write_examples(folder: Path) -> list[Path]:
     paths = [make_folder(folder) / name for name in names]
     (folder / "procedure.toml").write_text(_PROCEDURE, encoding="utf-8")
     flaws = ["crack", "slag", "pore", "pore", "pore"]
-    film, _ = simulate_radiograph(np.random.default_rng(4), flaws, contrast=(6, 10))
+    film, _ = simulate_radiograph(np.random.default_rng(0), flaws, contrast=(6, 10))
     write_diconde(film, paths[0])
     rng = np.random.default_rng(0)
     cracks = [

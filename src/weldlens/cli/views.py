@@ -256,7 +256,7 @@ def show_added(result: AddResult) -> None:
     changed = sum(bool(file.changed) for file in files)
     again = f" ({changed} of them with new options)" if changed else ""
     line(
-        f"Added {new} files; {len(files) - new} were already there{again}. Waiting: {waiting}. "
+        f"Files added: {new}. Already there: {len(files) - new}{again}. Waiting: {waiting}. "
         f"Indications proposed: {flaws}."
     )
     _show_skipped(result.skipped)
