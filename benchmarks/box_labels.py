@@ -21,8 +21,8 @@ tightener = Tightener(torch.device("cpu"))
 def masks(pairs):
     """Each true label, with the ellipse's and SAM's targets made from its box alone."""
     for scan, sample in pairs:
-        boxed = replace(sample, labels=tuple(replace(k, mask=None) for k in sample.labels))
-        example = Example.of(scan, boxed, [k.name for k in sample.labels])
+        boxed = replace(sample, labels=tuple(replace(label, mask=None) for label in sample.labels))
+        example = Example.of(scan, boxed, [label.name for label in sample.labels])
         yield from zip(
             sample.labels, example.targets, tightener.tighten(example).targets, strict=True
         )
@@ -30,7 +30,10 @@ def masks(pairs):
 
 def dice(pairs):
     rows = [
-        [2 * (k.mask * label.mask).sum() / (k.mask.sum() + label.mask.sum()) for k in targets]
+        [
+            2 * (target.mask * label.mask).sum() / (target.mask.sum() + label.mask.sum())
+            for target in targets
+        ]
         for label, *targets in masks(pairs)
     ]
     return {"flaws": len(rows)} | dict(

@@ -32,7 +32,7 @@ CLASSES = ["sound", "b", "c", "d"]
 SAMPLES, SIDE, WINDOW = 64, 128, (slice(0, 224), slice(0, 224))
 frames = sorted((data("pipe") / "train/images").iterdir())[::90]
 tiles = np.stack(
-    [tile_input(next(read_scans(k)).data[300:524, 450:674], (SIDE, SIDE)) for k in frames]
+    [tile_input(next(read_scans(frame)).data[300:524, 450:674], (SIDE, SIDE)) for frame in frames]
 )
 batch = torch.from_numpy(tiles)[:, None]
 
@@ -53,9 +53,10 @@ def make(arch):
     except WeldlensError:
         network, weights = build_classifier(arch, CLASSES, "full", "random"), "random"
     torch.nn.init.normal_(network.head.weight, std=0.01)
-    with torch.no_grad():
-        for _ in range(25 * (weights == "random")):
-            network.train()(batch)  # Gives the normalisation layers real statistics.
+    if weights == "random":
+        with torch.no_grad():
+            for _ in range(25):
+                network.train()(batch)  # Gives the normalisation layers real statistics.
     return network.eval(), weights
 
 
@@ -70,7 +71,7 @@ def their_lime(network, per_call):
     segments = torch.from_numpy(lime.superpixels(tiles[0]))[None, None]
     hidden = torch.from_numpy(lime.baseline(tiles[0]))[None, None]
     with torch.no_grad():
-        Lime(lambda x: network(x).softmax(1)).attribute(
+        Lime(lambda inputs: network(inputs).softmax(1)).attribute(
             batch[:1],
             hidden,
             1,
@@ -95,21 +96,31 @@ def measure(arch):
     for mode in TRANSFER_MODES:
         split = Classifier(list(copy.deepcopy(network.learnt)), CLASSES, mode).eval()
         split.head = network.head
-        theirs = torch.cat([their_gradcam(split, batch, k) for k in range(4)], 1).detach().numpy()
+        theirs = (
+            torch.cat([their_gradcam(split, batch, target) for target in range(4)], 1)
+            .detach()
+            .numpy()
+        )
         correlations[mode] = float(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1])
     layouts = [network, copy.deepcopy(network).to(memory_format=torch.channels_last)]
     case = tile_case(model, tiles[0], WINDOW, "b")
     times = {
         "gradcam": quickest(lambda: tile_case(model, tiles[0], WINDOW, "b").own_map(), 15),
         "captum_gradcam": min(
-            quickest(lambda k=k: their_gradcam(k, batch[:1], 1), 8) for k in layouts
+            quickest(lambda layout=layout: their_gradcam(layout, batch[:1], 1), 8)
+            for layout in layouts
         ),
         "lime": quickest(lambda: lime.lime(case, np.random.default_rng(0), SAMPLES), 2),
         "captum_lime": min(
-            quickest(lambda k=k, n=n: their_lime(k, n), 1) for k in layouts for n in (4, 16, 64)
+            quickest(lambda layout=layout, per_call=per_call: their_lime(layout, per_call), 1)
+            for layout in layouts
+            for per_call in (4, 16, 64)
         ),
     }
-    ratios = {f"{k}_ratio": round(times[f"captum_{k}"] / times[k], 2) for k in ("gradcam", "lime")}
+    ratios = {
+        f"{method}_ratio": round(times[f"captum_{method}"] / times[method], 2)
+        for method in ("gradcam", "lime")
+    }
     milliseconds = {f"{name}_ms": round(1000 * took, 1) for name, took in times.items()}
     return {"weights": weights, "correlation": min(correlations.values())} | ratios | milliseconds
 

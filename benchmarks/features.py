@@ -85,7 +85,10 @@ def on_the_web(scans, root):
             until(lambda: not client.read("queue")["waiting"])
 
         def each(job):
-            pages = (client.read("queue", status="all", job="", page=k)["welds"] for k in range(2))
+            pages = (
+                client.read("queue", status="all", job="", page=number)["welds"]
+                for number in range(2)
+            )
             return [job(weld["id"]) for page in list(pages) for weld in page]
 
         def explain(weld):
@@ -123,11 +126,17 @@ for count in (SMALL, 10 * SMALL):
         folder, figures = Path(temporary), {}
         weldlens.simulate(modality="tofd", count=count, out=folder / "scans", seed=7)
         (folder / "hits.csv").write_text(
-            "size,hit\n" + "".join(f"{1 + k % 9},{int(k % 9 > k % 7)}\n" for k in range(5 * count))
+            "size,hit\n"
+            + "".join(
+                f"{1 + trial % 9},{int(trial % 9 > trial % 7)}\n" for trial in range(5 * count)
+            )
         )
         for title, run in {"python": in_python, "cli": on_command_line}.items():
             for name, arguments in commands(
-                folder / "scans", folder / "hits.csv", count, lambda k, at=folder / title: at / k
+                folder / "scans",
+                folder / "hits.csv",
+                count,
+                lambda entry, at=folder / title: at / entry,
             ).items():
                 if name in wanted or not wanted:
                     figures.setdefault(name, {})[title] = run(name, *arguments)

@@ -27,19 +27,19 @@ resize = "--outlines" not in sys.argv
 if not (root / "head.txt").exists() or "--again" in sys.argv:
     shutil.rmtree(root, ignore_errors=True)
     added = {
-        k["file"]: k
-        for k in weldlens("add", root, data("pipe") / "train", "--modality", "rt")["scans"]
+        scan["file"]: scan
+        for scan in weldlens("add", root, data("pipe") / "train", "--modality", "rt")["scans"]
     }
     with Workspace(root) as store:
         versions = {
             weld: weld_view(store, account, weld).weld.version
-            for weld in {k["weld"] for k in added.values()}
+            for weld in {scan["weld"] for scan in added.values()}
         }
         for sample in read_dataset(data("pipe") / "train").samples:
             weld, shot = (added[str(sample.path)][key] for key in ("weld", "shot"))
             missed, edits = list(sample.labels), []
             for mark in open_shot(store, account, shot).marks:
-                overlaps = box_iou([mark.found.box], [k.box for k in missed])[0]
+                overlaps = box_iou([mark.found.box], [label.box for label in missed])[0]
                 hit = missed.pop(overlaps.argmax()) if overlaps.max(initial=0) >= 0.5 else None
                 edits.append(
                     to_plain(mark.edit)
@@ -50,13 +50,13 @@ if not (root / "head.txt").exists() or "--again" in sys.argv:
                     )
                 )
             for edit in edits + [
-                {"state": "confirmed", "name": k.name, "box": k.box} for k in missed
+                {"state": "confirmed", "name": label.name, "box": label.box} for label in missed
             ]:
                 versions[weld] = review.save_mark(
                     store, account, shot, forms.MarkEdit(**edit, version=versions[weld])
                 ).weld.version
         for weld, version in versions.items():
-            seen = [k["shot"] for k in added.values() if k["weld"] == weld]
+            seen = [scan["shot"] for scan in added.values() if scan["weld"] == weld]
             review.sign(
                 store,
                 account,
@@ -74,7 +74,7 @@ for name, source in {"workspace": root, "labels": data("pipe") / "train"}.items(
         "--modality",
         "rt",
         "--overwrite",
-        *(k for k in sys.argv[1:] if k not in ("--again", "--outlines")),
+        *(argument for argument in sys.argv[1:] if argument not in ("--again", "--outlines")),
     )
     report(
         f"learning-{name}",

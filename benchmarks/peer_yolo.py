@@ -32,7 +32,7 @@ def exported(size):
 
 
 def serve(film, frames):
-    sizes = [tuple(-(n // -32) * 32 for n in cv2.imread(path).shape[:2]) for path in frames]
+    sizes = [tuple(-(side // -32) * 32 for side in cv2.imread(path).shape[:2]) for path in frames]
     models = {size: exported(size) for size in {*sizes, TILE}}
 
     def run_frames():

@@ -14,7 +14,7 @@ from weldlens.qualification.pod.response import signal_response
 
 STUDIES = 2000
 CENSORED = {"size": "size", "threshold": 200, "floor": 50, "ceiling": 1375}
-REPEATS = CENSORED | {"response": [f"Test {k}" for k in "ABCD"]}
+REPEATS = CENSORED | {"response": [f"Test {letter}" for letter in "ABCD"]}
 LENGTH = {"size": "length.inch", "hit": "hit.miss"}
 EXAMPLES = {
     "1": (CENSORED | {"response": "Test B"}, (8.8, 12.69, 13.68)),

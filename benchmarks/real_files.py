@@ -16,9 +16,9 @@ report(
         "errors": result["errors"],
         "tofd_wall_mm": tofd["calibration"]["wall_mm"],
         "indications": [
-            {"file": Path(scan["file"]).name} | {key: k[key] for key in keys}
+            {"file": Path(scan["file"]).name} | {key: indication[key] for key in keys}
             for scan in result["scans"]
-            for k in scan["indications"]
+            for indication in scan["indications"]
         ],
         "tofd_uninspected": tofd["uninspected"],
     },

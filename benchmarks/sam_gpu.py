@@ -31,9 +31,10 @@ export = training.publish
 
 
 def score_then_export(network, card, *rest):
-    scans = (replace(read_sample(k), modality=card.modality) for k in test.samples)
+    scans = (replace(read_sample(sample), modality=card.modality) for sample in test.samples)
     examples = [
-        Example.of(scan, k, list(test.classes)) for scan, k in zip(scans, test.samples, strict=True)
+        Example.of(scan, sample, list(test.classes))
+        for scan, sample in zip(scans, test.samples, strict=True)
     ]
     sets = {"whole scans": examples} | (
         {"annotated patches": patches.cut(examples)} if task == "paper" else {}

@@ -27,5 +27,8 @@ for name, model, count in zip(("paper", "sam", "student"), sys.argv[1:], (2, 60,
     seconds[name] = min(times) if name == "paper" else statistics.median(times)
 report(
     "sam-speed",
-    {name: {"ms": 1000 * s, "times_faster": seconds["paper"] / s} for name, s in seconds.items()},
+    {
+        name: {"ms": 1000 * took, "times_faster": seconds["paper"] / took}
+        for name, took in seconds.items()
+    },
 )

@@ -22,7 +22,9 @@ from weldlens.learn.runs import train_on
 STEPS = 16
 
 dataset = read_dataset(data("tofd") / "train")
-one_flaw = replace(dataset, samples=[k for k in dataset.samples if k.group == "flaw04"])
+one_flaw = replace(
+    dataset, samples=[sample for sample in dataset.samples if sample.group == "flaw04"]
+)
 for arch in sys.argv[1:] or SAM2_ARCHS + SAM_ARCHS:
     weights = "random" if arch == "mobile-sam" else None
     options = TrainingOptions("tofd", arch=arch, steps=STEPS, batch_size=2, weights=weights)
@@ -39,7 +41,7 @@ for arch in sys.argv[1:] or SAM2_ARCHS + SAM_ARCHS:
             "last_loss": statistics.mean(losses[-4:]),
         }
         figures |= {
-            "files": sorted(k.name for k in folder.glob("model.*")),
+            "files": sorted(path.name for path in folder.glob("model.*")),
             "inspected": scan["assessed"],
         }
     report(f"variant-{arch}", figures)

@@ -50,7 +50,7 @@ def workers(folder):
 
 def archive(folder):
     """Each file differs from the others, so that no result is reused."""
-    scans = [k.read_bytes() for k in sorted((data("tofd") / "train/images").iterdir())]
+    scans = [path.read_bytes() for path in sorted((data("tofd") / "train/images").iterdir())]
     figures = {}
     for start, count in ((0, 1000), (1000, 10_000)):
         for number in range(start, count):
@@ -122,7 +122,8 @@ def floor(folder):
     return {
         name: {
             "read": quickest(
-                lambda paths=paths: [list(open_acquisition(k).scans()) for k in paths], len(paths)
+                lambda paths=paths: [list(open_acquisition(path).scans()) for path in paths],
+                len(paths),
             ),
             "inspect": quickest(
                 lambda paths=paths, options=options: weldlens.inspect(paths, workers=1, **options),

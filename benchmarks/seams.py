@@ -17,12 +17,13 @@ from weldlens.synth.virtual import Library
 ROWS, COLUMNS = 48, 96
 rng = np.random.default_rng(0)
 scans = [
-    (replace(read_sample(k), modality="tofd"), k)
-    for k in read_dataset(data("tofd") / "train").samples
+    (replace(read_sample(sample), modality="tofd"), sample)
+    for sample in read_dataset(data("tofd") / "train").samples
 ]
 held = {"flaw01", "flaw06", "flaw15"}
 learn, test = (
-    Library.of([k for k in scans if (k[1].group in held) == side]) for side in (False, True)
+    Library.of([pair for pair in scans if (pair[1].group in held) == side])
+    for side in (False, True)
 )
 
 

@@ -28,7 +28,9 @@ dataset = read_dataset(data("pipe") / "train")
 
 def trials(plan, enough=2.0):
     def stop_when_reached(*_):
-        if any(k.value >= enough for k in study.get_trials(False, [search.TrialState.COMPLETE])):
+        if any(
+            trial.value >= enough for trial in study.get_trials(False, [search.TrialState.COMPLETE])
+        ):
             raise StopIteration
 
     search.open_search(plan)
@@ -50,7 +52,7 @@ for seed in map(int, seeds or range(3)):
         plain = trials(replace(plan, run=replace(run, folder=Path(folder, "plain")), plain=True))
         best = max(plain, key=lambda row: row["score"] or 0)
         ours = trials(plan, best["score"])
-        reached = [k["ended_s"] for k in ours if k["score"] >= best["score"]]
+        reached = [row["ended_s"] for row in ours if row["score"] >= best["score"]]
         report(
             f"search-speed-{device}-{seed}",
             {
@@ -58,6 +60,6 @@ for seed in map(int, seeds or range(3)):
                 "plain": {"best": best["score"], "at_s": best["ended_s"], "trials": len(plain)},
                 "plain_total_s": plain[-1]["ended_s"],
                 "reached_at_s": min(reached, default=None),
-                "ours": {"best": max(k["score"] for k in ours), "trials": len(ours)},
+                "ours": {"best": max(row["score"] for row in ours), "trials": len(ours)},
             },
         )

@@ -27,16 +27,16 @@ def results_of(scans):
 
 
 def flaws_in(scans):
-    found = [k for record in results_of(scans) for k in record["indications"]]
-    return [k for k in found if k["class"] != "geometry"]
+    found = [indication for record in results_of(scans) for indication in record["indications"]]
+    return [indication for indication in found if indication["class"] != "geometry"]
 
 
 def on(found, flaw):
     return [
-        k
-        for k in found
-        if k["along_mm"][0] < flaw.position_mm + flaw.length_mm
-        and k["along_mm"][1] > flaw.position_mm
+        call
+        for call in found
+        if call["along_mm"][0] < flaw.position_mm + flaw.length_mm
+        and call["along_mm"][1] > flaw.position_mm
     ]
 
 
@@ -73,7 +73,7 @@ def tofd():
         calls = flaws_in([simulate_tofd(rng, [flaw], setup)[0]])
         tried["false calls"] += len(calls) - len(on(calls, flaw))
         if found := on(calls, flaw):
-            best = max(found, key=lambda k: k["score"])
+            best = max(found, key=lambda call: call["score"])
             sizes = (
                 best[key] if best[key] is not None else np.inf
                 for key in ("depth_mm", "height_mm", "length_mm")
@@ -106,7 +106,7 @@ def angle_beam_setup(angle, aim_depths):
         cap_percent=rng.uniform(10, 60),
         bevel_deg=rng.uniform(25, 35),
         index_offset_mm=-aim_depths * wall * np.tan(np.radians(angle))
-        - 0.3 * wall * (aim_depths > 1),
+        - (0.3 * wall if aim_depths > 1 else 0),
     )
 
 
@@ -133,7 +133,7 @@ def sectorial():
         false_calls += len(found) - sum(len(on(found, flaw)) for flaw in flaws)
         for flaw in flaws:
             counts[len(own := on(found, flaw))] += 1
-            lengths += [abs(k["length_mm"] - flaw.length_mm) <= 2 for k in own[:1]]
+            lengths += [abs(call["length_mm"] - flaw.length_mm) <= 2 for call in own[:1]]
     return {
         "indications_per_flaw": dict(counts),
         "false_calls": false_calls,
@@ -154,20 +154,24 @@ def full_length():
         faces = [setup.lack_of_fusion(-20, 160, depth, height) for depth in depths]
         aimed = max(
             faces,
-            key=lambda k: setup.ray(
-                np.array(k.offset_mm), np.array(wall + k.ligament_mm + height / 2)
+            key=lambda face: setup.ray(
+                np.array(face.offset_mm), np.array(wall + face.ligament_mm + height / 2)
             )[1],
         )
         flaw = PlanarFlaw(-20, 160, 2, offset_mm=-1) if at_root else aimed
         for flaws, tally in (([flaw], kept), ([], sound)):
             record = results_of(simulate_sectorial(rng, flaws, setup, [setup.angle_deg])[0])[0]
-            long = [k["class"] != "geometry" for k in record["indications"] if k["length_mm"] > 60]
+            long = [
+                call["class"] != "geometry"
+                for call in record["indications"]
+                if call["length_mm"] > 60
+            ]
             tally[
                 "root" if at_root else "face",
                 "flaw" if any(long) else "geometry" if long else "nothing",
             ] += 1
     return {
-        name: {" ".join(key): n for key, n in sorted(tally.items())}
+        name: {" ".join(key): total for key, total in sorted(tally.items())}
         for name, tally in (("flawed", kept), ("sound", sound))
     }
 

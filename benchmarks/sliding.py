@@ -61,7 +61,10 @@ with tempfile.TemporaryDirectory() as name:
         refit=False,
     )
     model = load_model(folder / "model")
-    flaws = [PlanarFlaw(100 + 190 * k, 10 + 8 * k, 0.5 + 0.3 * k, offset_mm=-2) for k in range(10)]
+    flaws = [
+        PlanarFlaw(100 + 190 * index, 10 + 8 * index, 0.5 + 0.3 * index, offset_mm=-2)
+        for index in range(10)
+    ]
     scan, _ = simulate_pulse_echo(np.random.default_rng(0), flaws, PulseEchoSetup(length_mm=2000))
 
     def one_by_one(size):
@@ -73,7 +76,9 @@ with tempfile.TemporaryDirectory() as name:
             )
             windows = view.transpose(1, 0, 2)[:, None]
             batches = (np.ascontiguousarray(windows[x : x + size]) for x in range(0, 2000, size))
-            return np.concatenate([session.run(None, {"scan": k})[0].ravel() for k in batches])
+            return np.concatenate(
+                [session.run(None, {"scan": batch})[0].ravel() for batch in batches]
+            )
 
         return quickest(job)
 

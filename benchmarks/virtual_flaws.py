@@ -32,7 +32,9 @@ SHARES = [float(share) for share in sys.argv[2:]] or [0.0, 0.6]
 def errors(job):
     triple, seed, share = job
     dataset = read_dataset(data("tofd") / "train")
-    three = replace(dataset, samples=[k for k in dataset.samples if k.group[-2:] in triple])
+    three = replace(
+        dataset, samples=[sample for sample in dataset.samples if sample.group[-2:] in triple]
+    )
     with tempfile.TemporaryDirectory() as folder:
         train_on(
             three,
@@ -45,8 +47,8 @@ def errors(job):
             for split in ("train", "test")
             for iou in (0.5, 0.1)
         }
-    print(job, {name: k["fp"] + k["fn"] for name, k in scores.items()}, flush=True)
-    return {name: k["fp"] + k["fn"] for name, k in scores.items()}
+    print(job, {name: score["fp"] + score["fn"] for name, score in scores.items()}, flush=True)
+    return {name: score["fp"] + score["fn"] for name, score in scores.items()}
 
 
 if __name__ == "__main__":

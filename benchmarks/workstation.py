@@ -74,7 +74,10 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         ).new_page(viewport={"width": 1920, "height": 1080})
         page.context.add_cookies(
-            [{"name": k, "value": v, "url": server.address} for k, v in client.cookies.items()]
+            [
+                {"name": name, "value": value, "url": server.address}
+                for name, value in client.cookies.items()
+            ]
         )
         figures["queue_page_ms"] = [
             shown(page, f"{server.address}/#/queue", "tr.pick") for _ in range(4)
@@ -85,17 +88,17 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         page.close()
         figures["queue_ms"] = p95(
             [
-                timed(lambda k=k: client.read("queue", **k))
-                for k in [{}, {"text": "w49"}, {"job": "Job 7"}, {"page": 300}] * 5
+                timed(lambda query=query: client.read("queue", **query))
+                for query in [{}, {"text": "w49"}, {"job": "Job 7"}, {"page": 300}] * 5
             ]
         )
         shot, levels = f"shots/{added['shot']}", [rng.randrange(5) for _ in range(300)]
         tiles = [
-            f"/api/{shot}/scans/0/tiles/{k}/{rng.randrange(12 >> k or 1)}/{rng.randrange(117 >> k)}"
-            for k in levels
+            f"/api/{shot}/scans/0/tiles/{level}/{rng.randrange(12 >> level or 1)}/{rng.randrange(117 >> level)}"
+            for level in levels
         ]
         figures["tile_p95_ms"] = p95(
-            [timed(lambda k=k: client.get(k).raise_for_status()) for k in tiles]
+            [timed(lambda tile=tile: client.get(tile).raise_for_status()) for tile in tiles]
         )
         marks, version, times = client.read(shot)["marks"], client.version(added["weld"]), []
         for number in range(100):

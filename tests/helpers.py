@@ -47,7 +47,7 @@ def examined(scan, detector=None):
 
 
 def flaws_in(scan):
-    return [k for k in scan["indications"] if k["class"] != "geometry"]
+    return [indication for indication in scan["indications"] if indication["class"] != "geometry"]
 
 
 def film_with(rng, shape, spots=(), lines=()):

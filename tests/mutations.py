@@ -104,7 +104,9 @@ def mutated(data, rng):
 def _inspected(path, **options):
     result = weldlens.inspect(path, **options)
     json.dumps(result, allow_nan=False)
-    assert not [k for k in result["errors"] if "report this" in k["message"]], result["errors"]
+    assert not [error for error in result["errors"] if "report this" in error["message"]], result[
+        "errors"
+    ]
 
 
 def _echoes():
@@ -209,7 +211,9 @@ def _label_parsers(folder):
         "label-studio": "project.json",
         "masks": "masks/a.png",
     }
-    for name, target in (targets | {k: k for k in ("groups.csv", "classes.txt", *tables)}).items():
+    for name, target in (
+        targets | {file: file for file in ("groups.csv", "classes.txt", *tables)}
+    ).items():
         root = folder / name.replace(".", "-")
         save_picture(root / "images/a.png", np.zeros((12, 16), np.uint8))
         (root / "groups.csv").write_text("file,group\na.png,1\n")
@@ -227,8 +231,8 @@ def _label_parsers(folder):
 
 
 def _table_parsers(folder):
-    rows = [["size", "hit"], *([k / 2, k % 2] for k in range(1, 7))]
-    (folder / "trials.csv").write_text("".join(f"{a},{b}\n" for a, b in rows))
+    rows = [["size", "hit"], *([number / 2, number % 2] for number in range(1, 7))]
+    (folder / "trials.csv").write_text("".join(f"{size},{hit}\n" for size, hit in rows))
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)

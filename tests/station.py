@@ -111,7 +111,7 @@ class Client(httpx.Client):
 
     def review(self, weld, disposition="reject", state="confirmed", comment=""):
         """Decide every open call, and sign."""
-        seen = [k["id"] for k in self.read(f"welds/{weld}")["shots"]]
+        seen = [shot["id"] for shot in self.read(f"welds/{weld}")["shots"]]
         for shot in seen:
             for mark in self.read(f"shots/{shot}")["marks"]:
                 if mark["edit"]["state"] == "proposed" and mark["edit"]["name"] != "geometry":

@@ -61,5 +61,5 @@ def test_every_command_is_listed_and_every_link_leads_somewhere():
                 else []
             )
             assert not anchor or anchor in [
-                re.sub(r"[^\w -]", "", k.lower()).replace(" ", "-") for k in titles
+                re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles
             ], (page.name, anchor)

@@ -28,7 +28,7 @@ def test_accents_spaces_capitals_and_litter_make_no_difference(tofd_sets, tmp_pa
         (folder / litter).write_bytes(b"\0\5\26\7")
     result = weldlens.inspect(folder, out=tmp_path / "résultats", report=True)
     assert not result["errors"] and not result["skipped"]
-    assert [k["indications"] for k in result["scans"]] == [
+    assert [scan["indications"] for scan in result["scans"]] == [
         weldlens.inspect(source)["scans"][0]["indications"]
     ]
 
@@ -54,14 +54,17 @@ def test_labelme_drag_order_backslashes_and_stale_image_data(tmp_path):
 
 def test_coco_classes_go_by_name_across_gaps_in_their_ids(tmp_path):
     save_picture(tmp_path / "a.png")
-    marks = [{"image_id": 7, "category_id": k, "bbox": [k, 5, 4, 4]} for k in (90, 3)]
+    marks = [
+        {"image_id": 7, "category_id": category, "bbox": [category, 5, 4, 4]}
+        for category in (90, 3)
+    ]
     kinds = [{"id": 3, "name": "pore"}, {"id": 90, "name": "crack"}]
     (tmp_path / "c.json").write_text(
         json.dumps(
             {"images": [{"id": 7, "file_name": "a.png"}], "annotations": marks, "categories": kinds}
         )
     )
-    assert [k.name for k in read_dataset(tmp_path).samples[0].labels] == ["crack", "pore"]
+    assert [label.name for label in read_dataset(tmp_path).samples[0].labels] == ["crack", "pore"]
 
 
 def test_home_made_voc_may_start_at_zero(tmp_path):
@@ -116,7 +119,7 @@ def test_a_graph_is_float32_and_its_sidecar_is_hashed_and_found_from_anywhere(
     tofd_model, examples, tmp_path
 ):
     graph = onnx.load(tofd_model / "model.onnx")
-    assert {k.data_type for k in graph.graph.initializer} <= {
+    assert {tensor.data_type for tensor in graph.graph.initializer} <= {
         onnx.TensorProto.FLOAT,
         onnx.TensorProto.INT64,
     }
@@ -125,7 +128,8 @@ def test_a_graph_is_float32_and_its_sidecar_is_hashed_and_found_from_anywhere(
         graph, tmp_path / "model.onnx", save_as_external_data=True, location="model.onnx.data"
     )
     whole, split = (
-        weldlens.inspect(examples["tofd"], model=k)["scans"][0] for k in (tofd_model, tmp_path)
+        weldlens.inspect(examples["tofd"], model=folder)["scans"][0]
+        for folder in (tofd_model, tmp_path)
     )
     assert whole["indications"] == split["indications"]
     (tmp_path / "model.onnx.data").write_bytes(

@@ -23,13 +23,13 @@ def test_flaw_sets(tofd_sets):
 
     def labels(flaw_set):
         return [
-            k
+            label
             for sample in select(dataset, flaw_set, 1, 0, read_dataset).samples
-            for k in sample.labels
+            for label in sample.labels
         ]
 
-    assert {k.name for k in labels("class=Root")} == {"root"}
-    assert min(k.truth["size_mm"] for k in labels("size=3..")) >= 3
+    assert {label.name for label in labels("class=Root")} == {"root"}
+    assert min(label.truth["size_mm"] for label in labels("size=3..")) >= 3
     assert (
         select(dataset, f"data={tofd_sets / 'test'}", 0.5, 0, read_dataset).root
         == tofd_sets / "test"

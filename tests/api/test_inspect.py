@@ -38,7 +38,7 @@ def test_bad_files_get_an_error_each_and_the_rest_finish(film, tmp_path):
         [tmp_path / "in", tmp_path / "gone.tif"], modality="rt", out=tmp_path / "out"
     )
     assert [scan["file"] for scan in result["scans"]] == [str(good)]
-    assert [e["message"].split(":")[0] for e in result["errors"]] == [
+    assert [error["message"].split(":")[0] for error in result["errors"]] == [
         "cut.png",
         "foreign.nde",
         "gone.tif",
@@ -52,7 +52,7 @@ def test_modality_is_asked_for_and_sizes_are_never_invented(film, tmp_path):
     path = save_picture(tmp_path / "a.png", film)
     assert "--modality" in weldlens.inspect(path)["errors"][0]["message"]
     found = weldlens.inspect(path, modality="rt")["scans"][0]["indications"]
-    assert {(k["length_mm"], k["depth_mm"]) for k in found} == {(None, None)}
+    assert {(call["length_mm"], call["depth_mm"]) for call in found} == {(None, None)}
 
 
 def test_inputs_of_one_name_keep_their_own_overlays_and_names_stay_text(
@@ -91,6 +91,6 @@ def test_evidents_examples_inspect_with_no_options(public):
     assert flaw["box"][3] < 210
     assert [gap["box"] for gap in tofd["uninspected"] if not gap["dead_zone"]] == [[50, 0, 51, 560]]
     (beam,) = [scan for scan in result["scans"] if "Plate_UT" in scan["file"]]
-    (echo,) = [k for k in flaws_in(beam) if k["box"][1] < 140 < k["box"][3]]
+    (echo,) = [call for call in flaws_in(beam) if call["box"][1] < 140 < call["box"][3]]
     assert (echo["position_mm"], echo["length_mm"]) == pytest.approx((19, 7), abs=1.5)
     assert (echo["depth_mm"], echo["amplitude_percent"]) == pytest.approx((9.2, 17), abs=0.6)

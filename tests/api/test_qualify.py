@@ -57,9 +57,9 @@ def test_a_hit_is_an_overlap_within_the_tolerance(x, hit):
 
 
 def test_a_detector_that_calls_seams_is_caught():
-    call = [Indication("a", 1, 0, 0, np.ones((5, 5), bool))]
+    call = Indication("a", 1, 0, 0, np.ones((5, 5), bool))
     outcomes = [
-        Outcome(Sample(Path(), (), kind=kind), (9, 9), call * (index < called))
+        Outcome(Sample(Path(), (), kind=kind), (9, 9), [call] if index < called else [])
         for kind, called in (("control", 9), ("cleaned", 1))
         for index in range(20)
     ]

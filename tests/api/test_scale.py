@@ -55,21 +55,21 @@ def test_a_dead_worker_loses_and_repeats_nothing_and_a_fatal_item_is_named(clust
             14 if workers.cluster is None else 10
         )  # Dask restarts a worker for each of its own tries.
         results = list(parallel_map(partial(square, folder), items, workers))
-        assert [k for k in results if not isinstance(k, WorkerDiedError)] == [
-            k * k for k in items if k != 11
+        assert [result for result in results if not isinstance(result, WorkerDiedError)] == [
+            item * item for item in items if item != 11
         ]
         assert workers.cluster or isinstance(results[11], WorkerDiedError)
 
 
 def test_a_cluster_gives_one_processs_results(archive, tofd_sets, tofd_model, cluster, tmp_path):
     alone, spread = (
-        weldlens.inspect(archive, model=tofd_model, out=tmp_path / str(k), **options)
-        for k, options in enumerate([{"workers": 1}, {"cluster": cluster}])
+        weldlens.inspect(archive, model=tofd_model, out=tmp_path / str(index), **options)
+        for index, options in enumerate([{"workers": 1}, {"cluster": cluster}])
     )
     assert alone == spread and len({scan["overlay"] for scan in alone["scans"]}) == 40
     alone, spread = (
-        weldlens.qualify(tofd_sets / "test", model=tofd_model, out=tmp_path / "q", **k)
-        for k in ({}, {"cluster": cluster})
+        weldlens.qualify(tofd_sets / "test", model=tofd_model, out=tmp_path / "q", **options)
+        for options in ({}, {"cluster": cluster})
     )
     assert alone == spread
 
@@ -91,7 +91,7 @@ def test_search_trials_share_postgresql_on_a_cluster(tile_sets, cluster, new_dat
         **options,
     )
     assert len(result["trials"]) in (3, 4) and len(
-        {k["learning_rate"] for k in result["trials"]}
+        {trial["learning_rate"] for trial in result["trials"]}
     ) == len(result["trials"])
 
 
@@ -104,7 +104,14 @@ def test_a_killed_run_carries_on_where_it_was(archive, tmp_path, monkeypatch):
     workers = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(signal.SIGKILL)
     process.wait()
-    until(lambda: not any(k.is_running() and k.status() != psutil.STATUS_ZOMBIE for k in workers))
+    until(
+        lambda: (
+            not any(
+                worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE
+                for worker in workers
+            )
+        )
+    )
     kept, examined, examine = len(list(out.glob("scans/[!.]*"))), [], batch.examine_file
     monkeypatch.setattr(
         batch, "examine_file", lambda *given, **more: examined.append(1) or examine(*given, **more)

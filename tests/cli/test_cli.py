@@ -34,7 +34,7 @@ def test_exit_codes_and_json_alone_on_stdout(tmp_path):
     assert "inspector gives the disposition" in run("demo", "--out", "demo").stdout
     (tmp_path / "bad.png").write_text("?")
     done, mixed, failed = (
-        run("inspect", *k, "--json") for k in (["demo"], ["demo", "bad.png"], ["bad.png"])
+        run("inspect", *paths, "--json") for paths in (["demo"], ["demo", "bad.png"], ["bad.png"])
     )
     assert (done.exit_code, mixed.exit_code, failed.exit_code) == (0, 1, 2)
     scans = json.loads(mixed.stdout)["scans"]

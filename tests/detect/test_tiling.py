@@ -41,7 +41,7 @@ def test_a_window_is_the_same_as_that_part_of_the_whole(y, x, height, width):
 
 def test_bit_depth_gain_and_offset_make_no_difference():
     deep = FILM.astype(np.uint16) * 200 + 900
-    windows = [Normalised(Scan("", k, "rt")).window(0, 0, 300, 420) for k in (FILM, deep)]
+    windows = [Normalised(Scan("", pixels, "rt")).window(0, 0, 300, 420) for pixels in (FILM, deep)]
     np.testing.assert_allclose(*windows, atol=1e-3)
 
 

@@ -27,9 +27,10 @@ def only_map(result, folder):
 def test_a_map_points_at_the_flaw_and_repeats(method, tile_model, pore, tmp_path):
     runs = [
         only_map(
-            weldlens.explain(pore, model=tile_model, method=method, out=tmp_path / k), tmp_path / k
+            weldlens.explain(pore, model=tile_model, method=method, out=tmp_path / name),
+            tmp_path / name,
         )
-        for k in "ab"
+        for name in "ab"
     ]
     (found, heat), (_, again) = runs
     assert found["class"] == "Pore" and heat[47, 16] > 0.8 and heat[10, 55] < heat[47, 16]
@@ -42,9 +43,11 @@ def test_a_segmenter_explains_each_of_its_calls(method, tofd_sets, tofd_model, t
     calls = weldlens.inspect(path, model=tofd_model)["scans"][0]["indications"]
     result = weldlens.explain(path, model=tofd_model, method=method, samples=80, out=tmp_path)
     found = result["scans"][0]["explanations"]
-    assert calls and [k["indication"] for k in found] == [k["box"] for k in calls]
+    assert calls and [explanation["indication"] for explanation in found] == [
+        call["box"] for call in calls
+    ]
     assert result["method"] == {"gradcam": "probability"}.get(method, method)
-    best = max(found, key=lambda k: k["score"])
+    best = max(found, key=lambda explanation: explanation["score"])
     (x0, y0, x1, y1), (left, top, *_) = best["indication"], best["box"]
     assert (
         np.load(tmp_path / best["map"])["heat"][y0 - top : y1 - top, x0 - left : x1 - left].max()
@@ -83,7 +86,7 @@ def test_another_explainer_is_one_function_at_an_entry_point(
 def test_explaining_needs_no_torch(tile_model, pore):
     script = (
         "import sys, weldlens; sys.modules['torch'] = None\n"
-        "for k in ('gradcam', 'lime'):\n"
-        "    assert weldlens.explain(sys.argv[1], model=sys.argv[2], method=k, samples=20)['scans']"
+        "for name in ('gradcam', 'lime'):\n"
+        "    assert weldlens.explain(sys.argv[1], model=sys.argv[2], method=name, samples=20)['scans']"
     )
     assert subprocess.run([sys.executable, "-c", script, pore, tile_model]).returncode == 0

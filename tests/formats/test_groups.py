@@ -18,27 +18,32 @@ pairs = st.lists(st.tuples(st.sampled_from("abcdefghij"), st.sampled_from("xyz")
 
 
 def samples_of(pairs):
-    return [Sample(Path(str(i)), (Label(name),), group=g) for i, (g, name) in enumerate(pairs)]
+    return [
+        Sample(Path(str(index)), (Label(name),), group=group)
+        for index, (group, name) in enumerate(pairs)
+    ]
 
 
 @given(pairs, st.integers(0, 9))
 def test_a_split_parts_no_group_and_leaves_every_class_in_training(pairs, seed):
     train, validation = split_by_group(samples_of(pairs), seed=seed)
     assert len(train) + len(validation) == len(pairs)
-    assert not {k.group for k in train} & {k.group for k in validation}
-    assert {k.labels[0].name for k in train} == {name for _, name in pairs}
+    assert not {sample.group for sample in train} & {sample.group for sample in validation}
+    assert {sample.labels[0].name for sample in train} == {name for _, name in pairs}
 
 
 @given(pairs, st.integers(2, 5))
 def test_each_group_is_in_exactly_one_fold(pairs, count):
     folds = stratified_folds(samples_of(pairs), count, seed=0)
-    assert Counter(group for fold in folds for group in fold) == Counter({g for g, _ in pairs})
+    assert Counter(group for fold in folds for group in fold) == Counter(
+        {group for group, _ in pairs}
+    )
 
 
 def test_folds_spread_each_class():
     samples = samples_of(zip("abcdef", "xxxyyy", strict=True))
     for fold in stratified_folds(samples, 3, seed=3):
-        assert {k.labels[0].name for k in samples if k.group in fold} == {"x", "y"}
+        assert {sample.labels[0].name for sample in samples if sample.group in fold} == {"x", "y"}
 
 
 @pytest.fixture
@@ -59,14 +64,14 @@ def root(tmp_path):
 )
 def test_groups_as_people_save_them(root, text):
     (root / "groups.csv").write_text(text, encoding="utf-8")
-    assert [k.group for k in read_dataset(root).samples] == ["w1", "w1", "w2"]
+    assert [sample.group for sample in read_dataset(root).samples] == ["w1", "w1", "w2"]
 
 
 def test_a_no_break_space_does_not_split_a_group(root):
     (root / "groups.csv").write_text(
         "file,group\na,weld 1\nb,weld\xa01\nc,weld  1", encoding="utf-8"
     )
-    assert {k.group for k in read_dataset(root).samples} == {"weld 1"}
+    assert {sample.group for sample in read_dataset(root).samples} == {"weld 1"}
 
 
 def test_a_scan_missing_from_the_table_is_named(root):
@@ -79,8 +84,8 @@ def test_without_a_table_near_duplicates_share_a_group(root):
     pixels = np.random.default_rng(0).integers(200, size=(100, 200), dtype=np.uint8)
     save_picture(root / "a.png", pixels)
     save_picture(root / "c.png", pixels // 2 + 30)
-    a, b, c = (k.group for k in read_dataset(root).samples)
-    assert a == c != b
+    original, unrelated, near_duplicate = (sample.group for sample in read_dataset(root).samples)
+    assert original == near_duplicate != unrelated
 
 
 def test_true_sizes_go_to_the_nearest_flaw_or_the_whole_group(root):
@@ -88,7 +93,10 @@ def test_true_sizes_go_to_the_nearest_flaw_or_the_whole_group(root):
     (root / "a.txt").write_text("0 .1 .5 .1 .1\n0 .9 .5 .1 .1")
     rows = "a.png;;178;50;2,5\na.png;;20;52;1\n;w2;;;7\n"
     (root / "flaws.csv").write_text("File;Group;x;y;Size (mm)\n" + rows)
-    sizes = [[k.truth.get("size_mm") for k in s.labels] for s in read_dataset(root).samples]
+    sizes = [
+        [label.truth.get("size_mm") for label in sample.labels]
+        for sample in read_dataset(root).samples
+    ]
     assert sizes == [[1, 2.5], [None], [7]]
 
 
@@ -99,7 +107,9 @@ def test_roboflows_copies_share_a_group_across_its_folders(tmp_path):
         (tmp_path / f"{name}.txt").write_text("")
     groups = [sample.group for sample in read_dataset(tmp_path).samples]
     assert groups == ["w1_png", "w1_png", "w2_png", "w1_png"]
-    (tmp_path / "groups.csv").write_text("file,group\n" + "".join(f"{n}.jpg,{n}\n" for n in names))
+    (tmp_path / "groups.csv").write_text(
+        "file,group\n" + "".join(f"{name}.jpg,{name}\n" for name in names)
+    )
     with pytest.raises(WeldlensError, match="copies of one picture"):
         read_dataset(tmp_path)
 

@@ -68,12 +68,12 @@ def test_compressed_deflated_and_multi_frame_dicom(tmp_path):
         else:
             file.file_meta.TransferSyntaxUID = DeflatedExplicitVRLittleEndian
         file.save_as(tmp_path / name)
-        np.testing.assert_array_equal([k.data for k in read_scans(tmp_path / name)], frames)
+        np.testing.assert_array_equal([scan.data for scan in read_scans(tmp_path / name)], frames)
 
 
 def test_numpy_stacks_byte_orders_and_missing_values(tmp_path):
     np.save(tmp_path / "stack.npy", np.stack([ramp(), ramp()]).astype(">u2"))
-    assert [k.data.dtype for k in read_scans(tmp_path / "stack.npy")] == [np.uint16] * 2
+    assert [scan.data.dtype for scan in read_scans(tmp_path / "stack.npy")] == [np.uint16] * 2
     holed = ramp().astype(float)
     holed[:, 7] = np.nan
     np.save(tmp_path / "holed.npy", holed)
@@ -125,4 +125,4 @@ def test_an_enormous_image_is_refused_from_its_header(tmp_path):
 
 def test_mlndt_frames(public):
     scans = list(read_scans(next((public / "ml-ndt").glob("*.bins"))))
-    assert [(k.shape, k.modality) for k in scans] == [((256, 256), "pulse-echo")] * 10
+    assert [(scan.shape, scan.modality) for scan in scans] == [((256, 256), "pulse-echo")] * 10

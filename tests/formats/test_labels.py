@@ -96,7 +96,10 @@ def test_a_scan_without_a_label_file_is_not_taken_as_sound(root):
     (root / "labels/sound.txt").write_text("")
     (root / "images/._a.png").write_text("resource fork")
     dataset = read_dataset(root)
-    assert {k.path.name: len(k.labels) for k in dataset.samples} == {"a.png": 1, "sound.png": 0}
+    assert {sample.path.name: len(sample.labels) for sample in dataset.samples} == {
+        "a.png": 1,
+        "sound.png": 0,
+    }
     assert [path.name for path in dataset.unlabelled] == ["forgotten.png"]
 
 
@@ -139,7 +142,7 @@ def test_a_folder_per_class_with_a_sound_one(tmp_path):
         save_picture(
             tmp_path / name, np.random.default_rng(len(name)).integers(9, size=SHAPE, dtype="u1")
         )
-    names = [[k.name for k in sample.labels] for sample in read_dataset(tmp_path).samples]
+    names = [[label.name for label in sample.labels] for sample in read_dataset(tmp_path).samples]
     assert names == [["Crack"], [], ["pore"]]
 
 
@@ -150,11 +153,11 @@ def test_voc_and_yolo_agree_on_the_public_frames(public, tmp_path):
         xml = public / "pipe/voc" / f"{sample.path.stem}.xml"
         (tmp_path / xml.name).write_bytes(xml.read_bytes())
     for ours, theirs in zip(read_dataset(tmp_path).samples, frames, strict=True):
-        assert [k.name for k in ours.labels] == [k.name for k in theirs.labels]
+        assert [label.name for label in ours.labels] == [label.name for label in theirs.labels]
         np.testing.assert_allclose(
-            [k.box for k in ours.labels], [k.box for k in theirs.labels], atol=1.6
+            [label.box for label in ours.labels], [label.box for label in theirs.labels], atol=1.6
         )
 
 
 def test_mlndt_labels(public):
-    assert sum(bool(k.labels) for k in read_dataset(public / "ml-ndt").samples) == 7
+    assert sum(bool(sample.labels) for sample in read_dataset(public / "ml-ndt").samples) == 7

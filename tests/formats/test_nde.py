@@ -104,7 +104,9 @@ def test_evidents_tofd_example(public):
 def test_every_beam_of_a_version_3_phased_array_scan(public):
     scans = list(read_scans(public / "nde/Plate_Escan.nde"))
     assert len({scan.name for scan in scans}) == 49
-    assert {(k.shape, k.beam.angle_deg, k.thickness_mm) for k in scans} == {((620, 22), 45, 30)}
+    assert {(scan.shape, scan.beam.angle_deg, scan.thickness_mm) for scan in scans} == {
+        ((620, 22), 45, 30)
+    }
     assert scans[0].columns.start == pytest.approx(4)
 
 

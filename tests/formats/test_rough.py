@@ -67,7 +67,9 @@ def test_a_scan_at_another_scale_is_resampled(tofd_sets, tofd_model, tmp_path):
     for name, one in {"a": scan, "b": fine, "c": replace(scan, columns=Axis(9, 0))}.items():
         write_nde(one, tmp_path / f"{name}.nde")
     usual, resampled, coarse = weldlens.inspect(tmp_path, model=tofd_model)["scans"]
-    best, again = (max(flaws_in(k), key=lambda k: k["score"]) for k in (usual, resampled))
+    best, again = (
+        max(flaws_in(record), key=lambda call: call["score"]) for record in (usual, resampled)
+    )
     assert resampled["assessed"] and again["box"] == pytest.approx(
         np.multiply(best["box"], [3, 2, 3, 2]), abs=6
     )
@@ -79,6 +81,12 @@ def test_a_card_from_before_the_newer_fields_still_opens(tofd_model, examples, t
     folder = shutil.copytree(tofd_model, tmp_path / "model")
     card = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(
-        json.dumps({k: v for k, v in card.items() if k not in ("tile", "appearance", "sample_us")})
+        json.dumps(
+            {
+                key: value
+                for key, value in card.items()
+                if key not in ("tile", "appearance", "sample_us")
+            }
+        )
     )
     assert weldlens.inspect(examples["tofd"], model=folder)["scans"][0]["assessed"]

@@ -99,7 +99,9 @@ def test_every_tool_turns_a_box_the_same_way(tmp_path_factory, x, y, length, deg
     along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
     across = np.array([-along[1], along[0]])
     ways = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-    corners = np.array([(x, y) + u * along * length / 2 + v * across * 6 for u, v in ways])
+    corners = np.array(
+        [(x, y) + end * along * length / 2 + side * across * 6 for end, side in ways]
+    )
     x0, y0, x1, y1 = x - length / 2, y - 6, x + length / 2, y + 6
     rotation = f"<attribute><name>rotation</name><value>{degrees}</value></attribute>"
     turned = f"<cx>{x}</cx><cy>{y}</cy><w>{length}</w><h>12</h><angle>{np.radians(degrees)}</angle>"

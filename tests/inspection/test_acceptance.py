@@ -63,13 +63,15 @@ def rule(tmp_path):
     ("wall", "limit"), [(8, 6), (19, 6), (19.5, 6.5), (30, 10), (57, 19), (57.1, 19), (90, 19)]
 )
 def test_asme_length_against_thickness(wall, limit):
-    on, over = (flaw(length=k, amplitude_db=0.1) for k in (limit, limit + 0.01))
+    on, over = (flaw(length=length, amplitude_db=0.1) for length in (limit, limit + 0.01))
     assert verdicts(ASME, on, over, wall=wall) == [WITHIN, REJECT]
     assert judged(ASME, over, wall=wall).indications[0].proposal.rule == "12-3(b)"
 
 
 def test_asme_amplitude_against_reference():
-    assert verdicts(ASME, *(flaw(length=30, amplitude_db=k) for k in (0, 0.1, None))) == [
+    assert verdicts(
+        ASME, *(flaw(length=30, amplitude_db=amplitude) for amplitude in (0, 0.1, None))
+    ) == [
         WITHIN,
         REJECT,
         UNDECIDED,
@@ -79,7 +81,9 @@ def test_asme_amplitude_against_reference():
 
 def test_asme_classes():
     names = ("crack", "Lack of Fusion", "incomplete_penetration", "slag", "echo")
-    assert verdicts(ASME, *(flaw(k, length=1, amplitude_db=-20) for k in names)) == [REJECT] * 3 + [
+    assert verdicts(ASME, *(flaw(name, length=1, amplitude_db=-20) for name in names)) == [
+        REJECT
+    ] * 3 + [
         WITHIN,
         UNDECIDED,
     ]
@@ -112,19 +116,19 @@ def test_geometry_is_not_judged():
 @pytest.mark.parametrize(("wall", "limit"), [(5, 1), (20, 2), (50, 3)])
 def test_height_against_thickness_within_bounds(rule, wall, limit):
     rules = rule("height_mm = { t = 0.1, at_least = 1, at_most = 3 }")
-    flaws = [flaw(top_mm=1, height_mm=k) for k in (limit, limit + 0.01, None)]
+    flaws = [flaw(top_mm=1, height_mm=height) for height in (limit, limit + 0.01, None)]
     assert verdicts(rules, *flaws, wall=wall) == [WITHIN, REJECT, UNDECIDED]
 
 
 def test_a_rule_covers_only_its_shape_depth_and_classes(rule):
     assert verdicts(rule("width_mm = 2"), flaw(width_mm=2), flaw(width_mm=2.01)) == [WITHIN, REJECT]
-    shapes = (flaw(shape=k) for k in ("rounded", "elongated", None))
+    shapes = (flaw(shape=shape) for shape in ("rounded", "elongated", None))
     assert verdicts(rule('shape = "elongated"\nalways = true'), *shapes) == [
         UNDECIDED,
         REJECT,
         UNDECIDED,
     ]
-    depths = (flaw(top_mm=k, height_mm=2) for k in (1, 1.01, 16.99, 17))
+    depths = (flaw(top_mm=top, height_mm=2) for top in (1, 1.01, 16.99, 17))
     assert verdicts(rule("at_surface = true\nalways = true"), *depths) == [
         REJECT,
         UNDECIDED,
@@ -170,15 +174,15 @@ def test_summed_length_in_a_length_of_weld(rule):
 
 def test_porosity_in_a_length_of_weld(rule):
     def pores(last, area):
-        return [flaw(at=k, area_mm2=area) for k in (0, 50, last)]
+        return [flaw(at=position, area_mm2=area) for position in (0, 50, last)]
 
     by_area, by_count = rule("summed_area_mm2 = 6\nper_mm = 150"), rule("count = 2\nper_mm = 150")
-    assert [verdicts(by_area, *pores(150, k))[0] for k in (2, 2.01)] == [WITHIN, REJECT]
-    assert [verdicts(by_count, *pores(k, 1))[0] for k in (150.1, 150)] == [WITHIN, REJECT]
+    assert [verdicts(by_area, *pores(150, area))[0] for area in (2, 2.01)] == [WITHIN, REJECT]
+    assert [verdicts(by_count, *pores(last, 1))[0] for last in (150.1, 150)] == [WITHIN, REJECT]
     short = rule("summed_area_mm2 = 6\nper_mm = 150\nprorate = true")
     assert [
-        verdicts(short, *pores(70, k), validity=ValidityFigures(usable_length_mm=75))[0]
-        for k in (1, 1.01)
+        verdicts(short, *pores(70, area), validity=ValidityFigures(usable_length_mm=75))[0]
+        for area in (1, 1.01)
     ] == [WITHIN, REJECT]
 
 
@@ -195,9 +199,12 @@ def test_the_summed_length_is_that_of_the_worst_stretch(spans, limit):
         }
     )
     worst = max(
-        sum(max(min(a + n, x + 20) - max(a, x), 0) for a, n in spans) for x in range(-20, 90)
+        sum(max(min(start + length, x + 20) - max(start, x), 0) for start, length in spans)
+        for x in range(-20, 90)
     )
-    assert (REJECT in verdicts(rules, *(flaw(at=a, length=n) for a, n in spans))) == (worst > limit)
+    assert (
+        REJECT in verdicts(rules, *(flaw(at=start, length=length) for start, length in spans))
+    ) == (worst > limit)
 
 
 @pytest.mark.parametrize(

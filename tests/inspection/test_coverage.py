@@ -14,8 +14,8 @@ spans = st.lists(st.tuples(st.integers(-20, 120), st.integers(-20, 120)), max_si
 def test_what_is_shown_and_the_gaps_make_up_the_weld(given_spans):
     gaps = without((0, 100), given_spans)
     for place in np.arange(100) + 0.5:
-        assert any(a < place < b for a, b in gaps) != any(
-            a < place < b for a, b in joined(given_spans)
+        assert any(start < place < stop for start, stop in gaps) != any(
+            start < place < stop for start, stop in joined(given_spans)
         )
 
 

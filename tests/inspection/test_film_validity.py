@@ -16,7 +16,7 @@ BEAD = bead(Y - 200)
 
 @pytest.mark.parametrize(("fault", "share"), [("none", 1), ("burnt out", 0.6), ("noisy", 1)])
 def test_rescaled_15_bit_and_float_copies_of_a_film_get_one_verdict(tmp_path, fault, share):
-    metal = BEAD + 190 * (X > 600) * (fault == "burnt out")
+    metal = BEAD + (190 if fault == "burnt out" else 0) * (X > 600)
     unit = as_film(metal, noise=22 if fault == "noisy" else 1.5).data / 255
     save_dicom(tmp_path / "plain.dcm", (unit * 65535).astype(np.uint16))
     save_dicom(

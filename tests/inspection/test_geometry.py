@@ -35,7 +35,7 @@ def test_the_real_angle_beam_scan_has_one_flaw_and_its_geometry(public):
         (9.2, 2, -13.5), abs=0.3
     )
     for row, reason in ((28, "Wedge"), (190, "Root"), (300, "cap")):
-        (echo,) = [k for k in scan["indications"] if k["box"][1] <= row < k["box"][3]]
+        (echo,) = [call for call in scan["indications"] if call["box"][1] <= row < call["box"][3]]
         assert (
             echo["class"] == "geometry"
             and reason in echo["note"]
@@ -73,7 +73,7 @@ def test_a_point_on_the_axis_lies_at_its_own_sound_path(angle, path, wall, towar
 @pytest.mark.parametrize(("wall", "angle"), [(12, 60), (20, 45), (30, 55)])
 def test_a_root_echo_is_geometry_but_neither_a_long_flaw_before_it_nor_a_change_in_it(wall, angle):
     setup = PulseEchoSetup(wall, angle, root_percent=15)
-    assert {k["class"] for k in record([], setup)["indications"]} == {"geometry"}
+    assert {call["class"] for call in record([], setup)["indications"]} == {"geometry"}
     (long,) = flaws_in(record([PlanarFlaw(-20, 240, 2, offset_mm=-1)], setup))
     assert long["length_mm"] > 190 and "fusion face" in long["note"]
     (local,) = flaws_in(record([PlanarFlaw(80, 20, 3, offset_mm=2.3)], setup))
@@ -98,12 +98,15 @@ def test_a_sectorial_scan_gives_one_indication_for_each_flaw(tmp_path, side):
     flaws = [setup.lack_of_fusion(15, 20, 12, 3), PlanarFlaw(70, 25, 4, offset_mm=-1.5)]
     beams = simulate_sectorial(np.random.default_rng(1), flaws, setup, range(40, 71))[0]
     write_nde(
-        [replace(k, beam=replace(k.beam, exit_mm=46 * side, towards=-side)) for k in beams],
+        [
+            replace(scan, beam=replace(scan.beam, exit_mm=46 * side, towards=-side))
+            for scan in beams
+        ],
         tmp_path / "s.nde",
     )
     scans = weldlens.inspect(tmp_path / "s.nde", out=tmp_path / "out")["scans"]
     face, root = sorted(
-        (k for scan in scans for k in flaws_in(scan)), key=lambda k: k["position_mm"]
+        (flaw for scan in scans for flaw in flaws_in(scan)), key=lambda flaw: flaw["position_mm"]
     )
     assert [*face["along_mm"], *root["along_mm"]] == pytest.approx([15, 35, 70, 95], abs=1.5)
     assert (face["depth_mm"], face["offset_mm"], root["depth_mm"]) == pytest.approx(
@@ -161,6 +164,6 @@ def test_a_procedure_gives_what_a_bare_array_lacks(tmp_path):
     )["scans"]
     keys = ("class", "depth_mm", "offset_mm", "amplitude_db", "length_mm")
     whole = examined(scan)
-    assert [[k[key] for key in keys] for k in bare["indications"]] == [
-        [k[key] for key in keys] for k in whole["indications"]
+    assert [[call[key] for key in keys] for call in bare["indications"]] == [
+        [call[key] for key in keys] for call in whole["indications"]
     ]

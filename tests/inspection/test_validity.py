@@ -60,7 +60,7 @@ def test_a_burnt_out_length_is_uninspected_and_a_burnt_out_weld_is_not_assessed(
         check(banded(np.interp(range(1600), [0, 1100, 1600], [80, 80, 330]), 50, 2)),
     )
     assert good["assessed"] and good["validity"]["usable_length_mm"] == pytest.approx(160, rel=0.05)
-    (gap,) = [k for k in part["uninspected"] if k["reason"] == "under-exposed"]
+    (gap,) = [area for area in part["uninspected"] if area["reason"] == "under-exposed"]
     assert gap["from_mm"] == pytest.approx(136, abs=4) and part["validity"]["usable_share"] < 0.87
     assert not check(banded(230, 60, 2))["assessed"]
 
@@ -72,21 +72,23 @@ def test_a_noisy_film_is_not_assessed():
 @pytest.mark.parametrize("simulate", [simulate_tofd, simulate_pulse_echo])
 def test_lost_coupling_missing_data_and_saturation(simulate):
     scan = simulate(np.random.default_rng(0), [])[0]
-    assert check(scan)["assessed"] and all(k["dead_zone"] for k in check(scan)["uninspected"])
+    assert check(scan)["assessed"] and all(gap["dead_zone"] for gap in check(scan)["uninspected"])
     for stop, assessed in ((70, True), (150, False)):
         faded = scan.data.copy()
         faded[:, 50:stop] //= 10
         result = check(scan, faded)
-        lost = [k["box"][::2] for k in result["uninspected"] if k["reason"] == "lost coupling"]
+        lost = [
+            gap["box"][::2] for gap in result["uninspected"] if gap["reason"] == "lost coupling"
+        ]
         assert lost == [[50, stop]] and result["assessed"] == assessed
     assert not check(replace(scan, valid=np.arange(200) < 100))["assessed"]
     loud = (scan.data * 80.0).clip(-32767, 32767).astype(np.int16)
-    assert any("Saturated" in k for k in check(scan, loud)["reasons"])
+    assert any("Saturated" in reason for reason in check(scan, loud)["reasons"])
 
 
 def test_a_model_does_not_assess_a_scan_unlike_its_training(tofd_sets, tofd_model, tmp_path):
     assert all(
-        k["assessed"] for k in weldlens.inspect(tofd_sets / "test", model=tofd_model)["scans"]
+        scan["assessed"] for scan in weldlens.inspect(tofd_sets / "test", model=tofd_model)["scans"]
     )
     usual = next(read_scans(next((tofd_sets / "test/images").iterdir()))).data
     noise = np.random.default_rng(0).normal(size=usual.shape)
@@ -97,7 +99,7 @@ def test_a_model_does_not_assess_a_scan_unlike_its_training(tofd_sets, tofd_mode
     }.items():
         np.save(tmp_path / f"{name}.npy", data)
     scans = weldlens.inspect(tmp_path, model=tofd_model)["scans"]
-    assert len(scans) == 3 and all("unlike" in k["reasons"][0] for k in scans)
+    assert len(scans) == 3 and all("unlike" in scan["reasons"][0] for scan in scans)
 
 
 def test_a_curved_crack_is_elongated_and_placed_along_a_slanted_weld():

@@ -36,9 +36,9 @@ def run(tile_sets, tmp_path_factory):
 
 def test_riawelc_tiles_are_grouped_by_film_and_split_by_it(run):
     assert run.card.classes == ["sound", "Crack", "Pore"]
-    held, learnt = ({k.sample.group for k in part} for part in (run.validation, run.train))
+    held, learnt = ({tile.sample.group for tile in part} for part in (run.validation, run.train))
     assert held and not held & learnt
-    assert held | learnt == {f"RRT-{k}R" for k in range(6)}
+    assert held | learnt == {f"RRT-{number}R" for number in range(6)}
 
 
 def test_a_classifier_names_unseen_tiles(tile_sets, tile_model, tmp_path):
@@ -56,11 +56,13 @@ def test_a_classifier_slides_over_a_scan_and_gives_no_sizes(tile_model, tmp_path
     found = flaws_in(weldlens.inspect(path, model=tile_model, pixel_size=0.1)["scans"][0])
     for name, (x, y) in {"Pore": (100, 90), "Crack": (450, 120)}.items():
         assert any(
-            k["class"] == name and k["box"][0] < x < k["box"][2] and k["box"][1] < y < k["box"][3]
-            for k in found
+            call["class"] == name
+            and call["box"][0] < x < call["box"][2]
+            and call["box"][1] < y < call["box"][3]
+            for call in found
         )
-    assert all(k["length_mm"] is None and k["length_px"] is None for k in found)
-    assert not any(200 < k["box"][0] < 340 for k in found)
+    assert all(call["length_mm"] is None and call["length_px"] is None for call in found)
+    assert not any(200 < call["box"][0] < 340 for call in found)
 
 
 def test_a_classifier_names_a_detectors_calls_and_withdraws_none(tile_model, tofd_model, tmp_path):
@@ -68,10 +70,13 @@ def test_a_classifier_names_a_detectors_calls_and_withdraws_none(tile_model, tof
     bead = 60 * np.exp(-(((np.arange(400) - 200) / 75) ** 6))[:, None]
     path = save_picture(tmp_path / "film.png", (film + bead).astype(np.uint8))
     (bare,), (named,) = (
-        weldlens.inspect(path, modality="rt", classifier=k)["scans"] for k in (None, tile_model)
+        weldlens.inspect(path, modality="rt", classifier=classifier)["scans"]
+        for classifier in (None, tile_model)
     )
-    assert [k["box"] for k in named["indications"]] == [k["box"] for k in bare["indications"]]
-    assert [k["class"] for k in named["indications"]] == ["Pore", "Crack"]
+    assert [call["box"] for call in named["indications"]] == [
+        call["box"] for call in bare["indications"]
+    ]
+    assert [call["class"] for call in named["indications"]] == ["Pore", "Crack"]
     assert named["classifier"] and named["indications"][0]["class_probability"] > 0.5
     with pytest.raises(WeldlensError, match="not a --classifier"):
         weldlens.inspect(path, classifier=tofd_model)
@@ -88,7 +93,10 @@ def test_gradcam_is_captums_frozen_or_not(arch):
         ours = networks.DeployedClassifier(network, 1.0)(tiles)[1].detach()
         captum = LayerGradCam(network, network.learnt if len(network.learnt) else network.frozen)
         theirs = torch.cat(
-            [captum.attribute(tiles.requires_grad_(), k, relu_attributions=True) for k in range(3)],
+            [
+                captum.attribute(tiles.requires_grad_(), target, relu_attributions=True)
+                for target in range(3)
+            ],
             1,
         )
         assert ours.max() > 0
@@ -104,7 +112,7 @@ def test_the_window_networks_gradcam_is_captums():
     network, window = WindowNetwork(2).eval(), torch.randn(4, 1, 112, 48)
     last = network.norms[-1]
     last.bias.data += 0.5  # So that the ReLU after it changes nothing.
-    captum = LayerGradCam(lambda x: network.run(x, sliding=False)[0].ravel(), last)
+    captum = LayerGradCam(lambda inputs: network.run(inputs, sliding=False)[0].ravel(), last)
     theirs = captum.attribute(window).sum(dim=3, keepdim=True).detach()
     for sign in (1, -1):
         ours = network(window)[2].detach()
@@ -119,7 +127,7 @@ def test_cached_features_train_as_fresh_ones_and_frozen_layers_hold_still(run, m
     setting, cache, losses = Setting(SMALL, mode, learning_rate=1e-3), FeatureCache(), []
     for store in (FeatureCache(0), cache, cache):
         network = run.network(setting)
-        before = {k: v.clone() for k, v in network.frozen.state_dict().items()}
+        before = {name: tensor.clone() for name, tensor in network.frozen.state_dict().items()}
         history = fit(
             network,
             run.task(setting, store),
@@ -128,7 +136,10 @@ def test_cached_features_train_as_fresh_ones_and_frozen_layers_hold_still(run, m
             checkpoint=None,
             progress=silent,
         )
-        assert all(torch.equal(v, before[k]) for k, v in network.frozen.state_dict().items())
+        assert all(
+            torch.equal(tensor, before[name])
+            for name, tensor in network.frozen.state_dict().items()
+        )
         losses.append(history.losses)
     assert cache.kept and losses[0] == losses[1] == losses[2]
 
@@ -189,10 +200,13 @@ def test_a_killed_search_resumes_and_leaves_out_networks_without_weights(tile_se
     with pytest.raises(WeldlensError, match="unfinished search"):
         weldlens.search(tile_sets / "train", **options | {"out": tmp_path / "other", "seed": 1})
     result = weldlens.search(tile_sets / "train", **options)
-    assert [k["number"] for k in result["trials"]] == [0, 1, 3, 4]
-    assert result["searched"] == [SMALL] and sum("is left out" in k for k in result["notes"]) == 7
+    assert [trial["number"] for trial in result["trials"]] == [0, 1, 3, 4]
+    assert (
+        result["searched"] == [SMALL]
+        and sum("is left out" in note for note in result["notes"]) == 7
+    )
     assert result["validation"]["macro_f1"] == max(
-        k["score"] for k in result["trials"] if k["state"] == "complete"
+        trial["score"] for trial in result["trials"] if trial["state"] == "complete"
     )
     for name in ("parallel-coordinates", "slices", "modes", "confusion"):
         assert (tmp_path / f"m/{name}.png").exists()
@@ -225,6 +239,6 @@ def test_views_repeat_and_the_classes_take_turns(run, modality):
     tiles = run.task(Setting(SMALL), FeatureCache()).validation
     classes = sorted({tile.name for tile in tiles})
     views = Views(tiles, classes, TECHNIQUES[modality], seed=0)
-    assert [views.class_of(k) for k in range(len(classes))] == list(range(len(classes)))
-    assert all(np.array_equal(views.picture(k), views.picture(k)) for k in range(20))
+    assert [views.class_of(index) for index in range(len(classes))] == list(range(len(classes)))
+    assert all(np.array_equal(views.picture(index), views.picture(index)) for index in range(20))
     assert not np.array_equal(views.picture(0), views.picture(len(classes)))

@@ -53,14 +53,16 @@ def network(tiny, arch, tuning, paper=False):
 
 
 def learning(model):
-    return {name for name, p in model.sam.named_parameters() if p.requires_grad}
+    return {name for name, parameter in model.sam.named_parameters() if parameter.requires_grad}
 
 
 @pytest.mark.parametrize("arch", VARIANTS)
 def test_every_variant_learns_at_the_scans_own_scale(tiny, arch):
     torch.manual_seed(0)
     model, tiles = network(tiny, arch, VARIANTS[arch].tuning).train(), torch.randn(2, 1, 96, 64)
-    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], 1e-4)
+    optimiser = torch.optim.AdamW(
+        [parameter for parameter in model.parameters() if parameter.requires_grad], 1e-4
+    )
     losses = []
     for _ in range(4):
         flaw, kind = model(tiles)
@@ -110,8 +112,8 @@ def test_the_papers_patches_are_annotated_ones_with_filled_boxes():
         Scan("", np.full((100, 150), 9, np.uint8), "tofd"), Sample("", (label,)), ["crack"]
     )
     cut = patches.cut([example])
-    assert [k.sample.labels[0].box for k in cut] == [(38, 5, 48, 15), (6, 5, 16, 15)]
-    assert all(k.scan.shape == (64, 64) and k.targets[0].mask.all() for k in cut)
+    assert [patch.sample.labels[0].box for patch in cut] == [(38, 5, 48, 15), (6, 5, 16, 15)]
+    assert all(patch.scan.shape == (64, 64) and patch.targets[0].mask.all() for patch in cut)
 
 
 def test_the_papers_recipe_trains_at_1024_and_exports(tiny, tofd_sets, tmp_path):

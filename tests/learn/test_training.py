@@ -29,12 +29,12 @@ def test_a_trained_model_finds_unseen_flaws(tofd_sets, tofd_model, tmp_path):
     assert result["recall"] > 0.25 and result["precision"] > 0.6
     assert result["intervals"]["f1"][0] < result["f1"] <= result["intervals"]["f1"][1]
     assert {"precision-recall.png", "misses.png", "false-calls.png"} < {
-        k.name for k in tmp_path.iterdir()
+        path.name for path in tmp_path.iterdir()
     }
 
 
 def test_the_folder_holds_the_model_its_curves_and_no_trace_of_this_machine(tofd_model):
-    assert {k.name for k in tofd_model.iterdir()} == {
+    assert {path.name for path in tofd_model.iterdir()} == {
         "model.onnx",
         "model.json",
         "curves.json",
@@ -96,7 +96,9 @@ def test_an_interrupted_run_resumes_and_only_the_same_run_does(tofd_sets, tmp_pa
         weldlens.train(tofd_sets / "train", progress=interrupt, **options)
     with pytest.raises(WeldlensError, match="other data or settings"):
         weldlens.train(tofd_sets / "train", seed=1, **options)
-    result = weldlens.train(tofd_sets / "train", progress=lambda *k: shares.append(k), **options)
+    result = weldlens.train(
+        tofd_sets / "train", progress=lambda *update: shares.append(update), **options
+    )
     assert min(done for task, done, _ in shares if task == "Training") >= 0.4
     assert result["steps"] == 20
 
@@ -197,7 +199,8 @@ def test_a_model_taught_with_boxes_on_film_reads_a_negative_the_same(tmp_path):
     )
     assert result["weld_sign"] == 1
     paths = [
-        save_picture(tmp_path / f"{k}.png", data) for k, data in enumerate((scan.data, ~scan.data))
+        save_picture(tmp_path / f"{index}.png", data)
+        for index, data in enumerate((scan.data, ~scan.data))
     ]
     film, negative = weldlens.inspect(paths, model=tmp_path / "m")["scans"]
     assert film["indications"] == negative["indications"] != []

@@ -40,7 +40,9 @@ def test_the_top_level_ignores_class_and_a_class_does_not():
 @given(st.lists(st.booleans(), min_size=1, max_size=20).filter(any))
 def test_ap_agrees_with_scikit_learn(hits):
     scores = np.random.default_rng(len(hits)).random(len(hits))
-    cases = [outcome([0] * hit, [(0, score)]) for hit, score in zip(hits, scores, strict=True)]
+    cases = [
+        outcome([0] if hit else [], [(0, score)]) for hit, score in zip(hits, scores, strict=True)
+    ]
     assert figures(tally(cases, iou=0.5), 0.5).ap == pytest.approx(
         average_precision_score(hits, scores)
     )
@@ -48,11 +50,13 @@ def test_ap_agrees_with_scikit_learn(hits):
 
 def test_intervals_resample_groups_so_near_copies_do_not_narrow_them():
     def width(group_of):
-        cases = [outcome([0], [(0, 0.9)] * (i < 100), group_of(i)) for i in range(200)]
+        cases = [
+            outcome([0], [(0, 0.9)] if index < 100 else [], group_of(index)) for index in range(200)
+        ]
         return np.ptp(intervals(tally(cases, iou=0.5), 0.5).recall)
 
     assert width(str) < 0.2
-    assert width(lambda i: str(i // 50)) > 0.7
+    assert width(lambda index: str(index // 50)) > 0.7
 
 
 def test_a_call_in_a_region_to_ignore_is_neither_a_hit_nor_false():

@@ -47,7 +47,9 @@ def test_fits_agree_with_statsmodels(link, seed):
 @given(st.integers(0, 99), st.sampled_from([1e-3, 25.4]), st.booleans())
 def test_units_do_not_matter(seed, factor, log):
     sizes, hits = trials(seed)
-    first, second = (hit_miss(k, hits, log=log).summary() for k in (sizes, factor * sizes))
+    first, second = (
+        hit_miss(scaled, hits, log=log).summary() for scaled in (sizes, factor * sizes)
+    )
     assert first.a50 < first.a90 < first.a90_95 == pytest.approx(second.a90_95 / factor, rel=1e-4)
 
 
@@ -91,11 +93,11 @@ def test_no_bound_is_invented(hits, reason):
 
 def test_the_small_sample_bound_is_the_exact_tolerance_limit_without_censoring():
     rng = np.random.default_rng(0)
-    x = rng.uniform(1, 5, 40)
-    y = 2 * x + rng.normal(0, 1, 40)
-    result = to_plain(signal_response(x, y, 4, log=False).summary())
+    sizes = rng.uniform(1, 5, 40)
+    responses = 2 * sizes + rng.normal(0, 1, 40)
+    result = to_plain(signal_response(sizes, responses, 4, log=False).summary())
     bound = result["a90_95_small_sample"]
-    fit = sm.OLS(y, sm.add_constant(x)).fit()
+    fit = sm.OLS(responses, sm.add_constant(sizes)).fit()
     root = np.sqrt(np.array([1, bound]) @ fit.normalized_cov_params @ [1, bound])
     factor = root * stats.nct.ppf(0.95, 38, stats.norm.ppf(0.9) / root)
     assert fit.params @ [1, bound] - factor * np.sqrt(fit.scale) == pytest.approx(4, abs=1e-4)
@@ -107,13 +109,20 @@ def test_false_call_bound():
 
 
 def test_a_workbook_and_a_european_csv_give_the_same_curve_per_inspector(tmp_path):
-    rows = [(who, round(a, 3), h) for who in (1, 2) for a, h in zip(*trials(who), strict=True)]
+    rows = [
+        (who, round(size, 3), hit) for who in (1, 2) for size, hit in zip(*trials(who), strict=True)
+    ]
     rows += [(1, 0, index == 0) for index in range(50)]
-    lines = [f"P{who};{str(a).replace('.', ',')};{'Yes' if h else 'no'}" for who, a, h in rows]
+    lines = [
+        f"P{who};{str(size).replace('.', ',')};{'Yes' if hit else 'no'}" for who, size, hit in rows
+    ]
     (tmp_path / "a.csv").write_text("Trial 7\n\nInspector;Size;Found\n" + "\n".join(lines))
     book = openpyxl.Workbook()
     sheet = book.create_sheet("data")
-    for row in [("inspector", "size", "found"), *((f"P{w}", float(a), int(h)) for w, a, h in rows)]:
+    for row in [
+        ("inspector", "size", "found"),
+        *((f"P{who}", float(size), int(hit)) for who, size, hit in rows),
+    ]:
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     options = {"size": "size", "hit": "found", "by": "inspector", "out": tmp_path}

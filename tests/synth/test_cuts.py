@@ -11,7 +11,7 @@ from weldlens.synth.cuts import Cutter, share_out
 SCAN = Scan("", np.zeros((300, 400), np.uint8), "tofd")
 boxes = st.tuples(
     st.integers(0, 250), st.integers(0, 150), st.integers(2, 150), st.integers(2, 150)
-).map(lambda k: (k[0], k[1], k[0] + k[2], k[1] + k[3]))
+).map(lambda xywh: (xywh[0], xywh[1], xywh[0] + xywh[2], xywh[1] + xywh[3]))
 
 
 def cutter(*labels):
@@ -42,7 +42,7 @@ def test_classes_and_groups_get_even_shares():
     samples += [Sample(Path(), (Label("crack", flaw),), group="rare")] * 5
     plan = share_out(samples, ["pore", "crack"], 100, np.random.default_rng(0))
     counts = [
-        sum(plan[k].total() for k in part if k in plan)
+        sum(plan[index].total() for index in part if index in plan)
         for part in (range(90), range(90, 95), range(95, 100))
     ]
     assert counts == [50, 50, 100]

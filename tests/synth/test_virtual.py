@@ -30,12 +30,15 @@ SOURCES = {
 def library(request):
     made = [SOURCES[request.param](np.random.default_rng(seed)) for seed in range(3)]
     return Library.of(
-        [(s, Sample(Path(), tuple(k), group=str(i))) for i, (s, k) in enumerate(made)]
+        [
+            (scan, Sample(Path(), tuple(labels), group=str(index)))
+            for index, (scan, labels) in enumerate(made)
+        ]
     )
 
 
 def boxes(scan):
-    return [k["box"] for k in examined(scan)["indications"]]
+    return [call["box"] for call in examined(scan)["indications"]]
 
 
 def test_removed_flaws_and_moved_sound_patches_leave_nothing_to_call(library):
@@ -52,7 +55,7 @@ def test_an_implanted_flaw_is_where_its_label_says_at_its_scaled_size(library):
     for _ in range(5):
         made = library.make(rng, "implanted")
         (label,), (source,) = made.labels, made.sources[0].labels
-        best = max(BuiltInDetector().find(made.scan).indications, key=lambda k: k.score)
+        best = max(BuiltInDetector().find(made.scan).indications, key=lambda call: call.score)
         middle = np.reshape(best.box, (2, 2)).mean(axis=0)
         assert (label.box[:2] < middle).all() and (middle < label.box[2:]).all()
         assert 0.4 <= label.truth["factor"] <= 1
@@ -77,8 +80,8 @@ def test_rf_amplitude_follows_the_factor_and_noise_power_is_kept():
         control = library.make(rng, "control")
         x, y, mask = control.patch
         moved, plain = (
-            k.data[y:, x:][: len(mask), : mask.shape[1]][mask]
-            for k in (control.scan, library.backgrounds[0].scan)
+            scan.data[y:, x:][: len(mask), : mask.shape[1]][mask]
+            for scan in (control.scan, library.backgrounds[0].scan)
         )
         ratios.append(moved.std() / plain.std())
     assert np.median(ratios) == pytest.approx(1, abs=0.1)
@@ -88,9 +91,11 @@ def test_implant_holds_whole_groups_back_and_records_its_sources(tofd_sets, tmp_
     result = weldlens.implant(tofd_sets / "train", out=tmp_path, count=40)
     train, test = (read_dataset(tmp_path / name).samples for name in ("train", "test"))
     assert (len(train), len(test), result["sets"]["train"]["kinds"]["control"]) == (32, 8, 8)
-    assert not set().union(*(k.groups for k in train)) & set().union(*(k.groups for k in test))
-    originals = {k.sha256 for k in read_dataset(tofd_sets / "train").samples}
-    assert all(k.source_hashes and set(k.source_hashes) <= originals for k in train)
+    assert not set().union(*(sample.groups for sample in train)) & set().union(
+        *(sample.groups for sample in test)
+    )
+    originals = {sample.sha256 for sample in read_dataset(tofd_sets / "train").samples}
+    assert all(sample.source_hashes and set(sample.source_hashes) <= originals for sample in train)
     assert len(read_dataset(tmp_path).samples) == 40
     with pytest.raises(weldlens.WeldlensError, match="not empty"):
         weldlens.implant(tofd_sets / "train", out=tmp_path, count=4)
@@ -101,8 +106,8 @@ def test_a_simulated_set_is_repeatable_and_knows_its_modality_scale_and_sizes(tm
     for name in "ab":
         weldlens.simulate(modality=modality, out=tmp_path / name, count=4, varied=True, seed=5)
     first, second = (read_dataset(tmp_path / name).samples for name in "ab")
-    assert [k.sha256 for k in first] == [k.sha256 for k in second]
-    assert [bool(k.labels) for k in first] == [True, True, True, False]
+    assert [sample.sha256 for sample in first] == [sample.sha256 for sample in second]
+    assert [bool(sample.labels) for sample in first] == [True, True, True, False]
     assert all(label.truth["size_mm"] > 0 for sample in first for label in sample.labels)
     scan = read_sample(first[0])
     assert (scan.modality, scan.columns.unit) == (modality, "mm")
@@ -112,5 +117,5 @@ def test_simulated_flaws_go_into_real_backgrounds(public, tmp_path):
     source = public / "nde/Weld_Plate_UT-sk90-4.2.nde"
     weldlens.simulate(modality="pulse-echo", out=tmp_path, count=4, backgrounds=source)
     samples = read_dataset(tmp_path).samples
-    assert [len(k.labels) for k in samples] == [1, 0, 1, 0]
+    assert [len(sample.labels) for sample in samples] == [1, 0, 1, 0]
     assert read_sample(samples[0]).shape == (624, 151)

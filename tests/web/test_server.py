@@ -52,10 +52,10 @@ def stranger(server):
 
 def test_no_route_but_sign_in_answers_without_an_account(server, ada):
     routes = [
-        (f"/api{k.path}", method)
+        (f"/api{route.path}", method)
         for router in (reviewing.router, oversight.router)
-        for k in router.routes
-        for method in k.methods
+        for route in router.routes
+        for method in route.methods
     ]
     others = [
         "/app.js",
@@ -67,7 +67,7 @@ def test_no_route_but_sign_in_answers_without_an_account(server, ada):
         "//api/me",
     ]
     assert len(routes) > 35
-    for path, method in routes + [(k, "GET") for k in others]:
+    for path, method in routes + [(other, "GET") for other in others]:
         assert stranger(server).request(method, re.sub(r"{\w+}", "0", path)).status_code == 401, (
             path
         )
@@ -89,14 +89,14 @@ def test_host_origin_and_csrf_are_checked(server, ada):
 def test_guessing_is_throttled_and_a_disabled_account_is_out_at_once(server, ada):
     tim = ada.colleague("Tim")
     tries = [
-        stranger(server).post("/sign-in", data={"name": "TIM", "password": k}).status_code
-        for k in [*"abcde", PASSWORD]
+        stranger(server).post("/sign-in", data={"name": "TIM", "password": password}).status_code
+        for password in [*"abcde", PASSWORD]
     ]
     assert tries == [403] * 5 + [429]
     ada.write("accounts", name="Tim", active=False)
     assert tim.get("/api/me").status_code == 401
     assert PASSWORD.encode() not in b"".join(
-        k.read_bytes() for k in server.root.glob("workspace.sqlite*")
+        file.read_bytes() for file in server.root.glob("workspace.sqlite*")
     )
     with pytest.raises(RefusedError, match="no admin"):
         ada.write("accounts", name="Ada", role="inspector")
@@ -136,7 +136,7 @@ def test_two_editors_get_a_conflict_and_a_signed_weld_is_locked(ada, ivo, exampl
     ivo.review(weld)
     with pytest.raises(RefusedError, match="signed"):
         ada.write(path, **edit, version=ada.version(weld))
-    assert [k["edit"]["state"] for k in ada.read(f"shots/{added['shot']}")["marks"]] == [
+    assert [mark["edit"]["state"] for mark in ada.read(f"shots/{added['shot']}")["marks"]] == [
         "confirmed"
     ] * 2
 
@@ -165,8 +165,8 @@ def test_names_and_comments_stay_text(server, ada, examples, tmp_path):
         and ada.read("queue", status="all", text="#PANIC")["total"] == 1
     )
     (written,) = weldlens.report(server.root, out=tmp_path, weld=HOSTILE)["reports"]
-    assert {k.parent for k in tmp_path.rglob("*")} == {tmp_path} and written["signed"]
-    assert [k.name for k in server.root.parent.iterdir()] == ["ws"]
+    assert {path.parent for path in tmp_path.rglob("*")} == {tmp_path} and written["signed"]
+    assert [path.name for path in server.root.parent.iterdir()] == ["ws"]
 
 
 def test_tiles_keep_all_sixteen_bits(ada, tmp_path):
@@ -221,7 +221,7 @@ def test_shots_give_coverage_and_repairs_give_a_welders_rate(ada, examples):
     details = {"name": "b.nde", "weld": json.dumps({"job": "line", "name": "G1"}), "settings": "{}"}
     ada.post("/api/files", params=details, content=examples["pulse-echo"].read_bytes())
     until(lambda: ada.read(f"welds/{weld}")["weld"]["status"] == "review")
-    first, second = (k["id"] for k in ada.read(f"welds/{weld}")["shots"])
+    first, second = (shot["id"] for shot in ada.read(f"welds/{weld}")["shots"])
     for shot, markers in ((first, [20, 220]), (second, [230, 410])):
         ada.write(f"shots/{shot}", place={"mm": markers}, version=ada.version(weld))
     assert ada.read(f"welds/{weld}")["coverage"][0]["gaps"] == [[220, 230]]
@@ -245,7 +245,7 @@ def test_shots_give_coverage_and_repairs_give_a_welders_rate(ada, examples):
 
 def test_only_signed_reviews_are_learnt_from_and_they_export(tofd_sets, tmp_path):
     images = sorted((tofd_sets / "test/images").iterdir())[:3]
-    welds = [k["weld"] for k in weldlens.add(tmp_path / "ws", images)["scans"]]
+    welds = [scan["weld"] for scan in weldlens.add(tmp_path / "ws", images)["scans"]]
     with Server(tmp_path / "ws") as server:
         ada = server.admin()
         ada.review(welds[0])
@@ -266,7 +266,9 @@ def test_only_signed_reviews_are_learnt_from_and_they_export(tofd_sets, tmp_path
             first, second = open_dataset(tmp_path / name).samples
             assert (
                 np.allclose(
-                    [k.box for k in first.labels], [k.box for k in confirmed.labels], atol=0.01
+                    [label.box for label in first.labels],
+                    [label.box for label in confirmed.labels],
+                    atol=0.01,
                 )
                 and not second.labels
             )
@@ -308,7 +310,7 @@ def test_an_audit_is_seeded_blind_and_sends_faulted_cases_to_the_queue(
             and results["agreement"]["lime: found"]["agreement"] == 0.75
         )
         assert (
-            [k["id"] for k in ada.read("queue", status="flagged")["welds"]]
+            [weld["id"] for weld in ada.read("queue", status="flagged")["welds"]]
             == [results["faults"][0]["weld"]]
             == [ada.read("queue")["welds"][0]["id"]]
         )
@@ -328,7 +330,7 @@ def test_a_blind_trial_hides_the_model_and_gives_a_table_for_pod(tofd_sets, tmp_
         with pytest.raises(RefusedError, match="blind trial"):
             ivo.read(f"shots/{cases[0]['shot']}")
         for number, case in enumerate(cases):
-            calls = [k["found"]["box"] for k in ada.read(f"shots/{case['shot']}")["marks"]]
+            calls = [mark["found"]["box"] for mark in ada.read(f"shots/{case['shot']}")["marks"]]
             ivo.write(f"audits/{key}/cases/{number}", boxes=calls[: number % 2])
         model, person = ada.read(f"audits/{key}/results")["inspectors"]
         assert model["flaws"] == person["flaws"] and 0 < person["hits"] < model["hits"]

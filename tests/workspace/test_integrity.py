@@ -117,8 +117,8 @@ def test_no_acknowledged_decision_is_lost_to_a_kill(tmp_path, examples, database
     root, stop, acknowledged, failures = tmp_path / "ws", threading.Event(), [], []
     # Two clients to a weld, so that they conflict too.
     added = [
-        weldlens.add(root, examples["tofd"], weld=f"W{k}", database=database)["scans"][0]
-        for k in range(CLIENTS // 2)
+        weldlens.add(root, examples["tofd"], weld=f"W{number}", database=database)["scans"][0]
+        for number in range(CLIENTS // 2)
     ]
 
     def work(client, number):
@@ -135,13 +135,14 @@ def test_no_acknowledged_decision_is_lost_to_a_kill(tmp_path, examples, database
             except httpx.TransportError:
                 time.sleep(0.1)
             except RefusedError as error:
-                failures.extend([error] * (not str(error).startswith("409")))
+                if not str(error).startswith("409"):
+                    failures.append(error)
 
     with Server(root) as server:
         server.admin()
         threads = [
-            threading.Thread(target=work, args=(Client(server.address, "Ada"), k))
-            for k in range(CLIENTS)
+            threading.Thread(target=work, args=(Client(server.address, "Ada"), number))
+            for number in range(CLIENTS)
         ]
         for thread in threads:
             thread.start()
@@ -157,5 +158,7 @@ def test_no_acknowledged_decision_is_lost_to_a_kill(tmp_path, examples, database
                 thread.join()
     with Workspace(root) as store, store.engine.connect() as link:
         written = " ".join(link.exec_driver_sql("SELECT writes FROM events").scalars())
-    assert not failures and len({k.split(".")[0] for k in acknowledged}) == CLIENTS
-    assert [k for k in acknowledged if written.count(k) != 1] == [] and weldlens.verify(root)["ok"]
+    assert not failures and len({comment.split(".")[0] for comment in acknowledged}) == CLIENTS
+    assert [
+        comment for comment in acknowledged if written.count(comment) != 1
+    ] == [] and weldlens.verify(root)["ok"]

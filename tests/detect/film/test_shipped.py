@@ -100,7 +100,10 @@ def test_how_a_film_is_stored_changes_no_finding(view):
     assert len(original["indications"]) == len(other["indications"]) == 2
     assert original["assessed"] and other["assessed"]
     for one, same in zip(
-        *(sorted(r["indications"], key=lambda call: call["along_mm"]) for r in (original, other)),
+        *(
+            sorted(record["indications"], key=lambda call: call["along_mm"])
+            for record in (original, other)
+        ),
         strict=True,
     ):
         assert same["class"] == one["class"]
