@@ -183,6 +183,7 @@ def test_the_wire_that_an_inspector_enters_completes_the_evidence(tmp_path):
     options = {"rules": "illustrative-rt", "thickness": 12}
     (added,) = weldlens.add(tmp_path / "ws", tmp_path / "film.dcm", **options)["scans"]
     weld, shot = added["weld"], added["shot"]
+    weldlens.report(tmp_path / "ws", out=tmp_path / "reports")
     with Server(tmp_path / "ws") as server:
         ada = server.admin()
         (scan,) = ada.read(f"shots/{shot}")["scans"]
@@ -194,3 +195,6 @@ def test_the_wire_that_an_inspector_enters_completes_the_evidence(tmp_path):
         assert ada.read(f"welds/{weld}")["weld"]["summary"]["proposal"] == WITHIN
         assert ada.review(weld, "accept")["disposition"] == "accept"
     assert weldlens.verify(tmp_path / "ws")["ok"]
+    weldlens.report(tmp_path / "ws", out=tmp_path / "reports")
+    (only_report,) = (tmp_path / "reports").glob("*.pdf")
+    assert "The inspector read IQI wire W13." in pdf_text(only_report)

@@ -9,7 +9,7 @@ from weldlens.core.progress import Progress, silent
 from weldlens.core.results import FileError
 from weldlens.reporting.report.render import write_report
 from weldlens.reporting.tables import write_workbook
-from weldlens.review.weld_report import file_stem, weld_report
+from weldlens.review.weld_report import file_stem, remove_drafts, weld_report
 from weldlens.workspace.rows import Disposition, Weld
 from weldlens.workspace.store import Workspace
 
@@ -47,6 +47,7 @@ def report(
         for done, own in enumerate(welds):
             progress("Reporting", done, len(welds))
             stem = Path(out, file_stem(own))
+            remove_drafts(Path(out), own)
             try:
                 document, shown = weld_report(store, reader, own)
                 write_report(document, stem)

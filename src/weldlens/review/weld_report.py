@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec import structs
 
@@ -41,6 +42,13 @@ def file_stem(weld: Weld) -> str:
     words = re.sub(r"[^A-Za-z0-9]+", "-", f"{weld.job} {weld.name}").strip("-")[:80] or "weld"
     state = f"signed-{weld.signature.event}" if weld.signature else "draft"
     return f"{words}-{weld.id[:8]}-{state}"
+
+
+def remove_drafts(folder: Path, weld: Weld) -> None:
+    """An earlier draft, under this or an earlier name of the weld, may give an outdated proposal."""
+    for suffix in ("pdf", "html"):
+        for path in folder.glob(f"*-{weld.id[:8]}-draft.{suffix}"):
+            path.unlink()
 
 
 def weld_report(
