@@ -71,7 +71,7 @@ def film(folder):
     for columns in (10_000, 40_000):
         tifffile.imwrite(folder / "film.tif", long_film(6000, columns))
         for name, options in {
-            "threshold": ["--modality", "rt"],
+            "shipped": ["--modality", "rt"],
             "model": ["--model", MODEL],
         }.items():
             figures[f"6000 × {columns}, {name}"] = inspect(folder, folder / "film.tif", *options)

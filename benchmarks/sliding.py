@@ -46,6 +46,7 @@ with tempfile.TemporaryDirectory() as name:
                 example,
                 folder / f"{size}.onnx",
                 input_names=["scan"],
+                external_data=False,
                 verbose=False,
             )
         return card

@@ -1,6 +1,5 @@
 """Hashing, listing and safely replacing files."""
 
-import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator
@@ -19,6 +18,8 @@ _LITTER_PREFIXES = ("._", ".partial-", OWN_PREFIX)
 
 
 def file_hash(path: Path) -> str:
+    import hashlib  # Here, since it loads OpenSSL, and `--help` imports this module.
+
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -7,7 +7,7 @@ from weldlens.core.masks import runs
 from weldlens.core.scan import Scan, per_scan
 from weldlens.physics.ascan import envelope, usual_trace
 
-_FINGERPRINT_SAMPLES = 96
+_FINGERPRINT_SAMPLES = 48
 _FAR_POSITIONS = 6
 _WINDOW_POSITIONS = 15
 _MOVING = 1.25
@@ -22,7 +22,7 @@ _LONGEST_ECHO_SHARE = 0.12
 def longest_repeat(data: np.ndarray) -> int:
     """The most columns in a row that are each a copy of an earlier column. Even columns do not count."""
     some = data[:: len(data) // _FINGERPRINT_SAMPLES + 1].astype(np.float64)
-    fingerprints = np.random.default_rng(0).random((len(some), 1)) * some
+    fingerprints = np.sin(np.arange(1, len(some) + 1))[:, None] * some
     is_copy = np.ones(data.shape[1], bool)
     is_copy[np.unique(fingerprints.sum(axis=0), return_index=True)[1]] = False
     has_detail = np.count_nonzero(np.diff(some, axis=0), axis=0) > len(some) // 4
