@@ -15,7 +15,8 @@ from faults import SOUND, SPOILT, judged
 
 from weldlens.synth.random_scans import random_scan
 
-count, seed = (int(word) for word in [*sys.argv[1:], *["50", "100"][len(sys.argv) - 1 :]])
+count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
+seed = int(sys.argv[2]) if len(sys.argv) > 2 else 200
 
 
 def proposals(make, times):

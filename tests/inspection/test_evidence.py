@@ -198,3 +198,13 @@ def test_the_wire_that_an_inspector_enters_completes_the_evidence(tmp_path):
     weldlens.report(tmp_path / "ws", out=tmp_path / "reports")
     (only_report,) = (tmp_path / "reports").glob("*.pdf")
     assert "The inspector read IQI wire W13." in pdf_text(only_report)
+
+
+def test_a_film_whose_whole_end_is_black_is_not_within_limits():
+    film = replace(as_film(bead(Y - 200) - 200 * (X > 700)), thickness_mm=12)
+    assert judged(film, stating(iqi_wire_seen="W13")).proposal.disposition != WITHIN
+
+
+def test_a_tofd_scan_at_a_twentieth_of_its_gain_shows_no_sensitivity():
+    scan = sound_tofd(np.random.default_rng(0))
+    assert missing(judged(replace(scan, data=scan.data // 20))) == ["sensitivity"]

@@ -20,6 +20,8 @@ _LONGEST_STILL_POSITIONS = 10
 _WALL_SHARE, _WALL_MM = 0.04, 0.4
 """How far the measured wall may be from the given one: whichever of these is more."""
 _LATERAL_OVER_NOISE_DB = 12
+_LOWEST_LATERAL_PERCENT = 4
+"""Of the screen's height: 20 dB under the 40 % to which it is usually set."""
 _NOISE_UNDER_REFERENCE_DB = 18
 """The threshold detector calls echoes 13 dB over the noise, which is then 5 dB under the reference."""
 _FAINTEST_PART_DB = 26
@@ -65,7 +67,7 @@ def _tofd_weld(scan: Scan) -> Evidence:
     if solved is None or solved.derived or not given_mm or not solved.wall_mm:
         needed = "the thickness, the probe separation, the velocity and the time axis"
         return Evidence("weld", False, f"The back wall cannot be checked without {needed}.")
-    walls = f"The wall measures {solved.wall_mm:.1f} mm, and is given as {given_mm:g} mm."
+    walls = f"The wall measures {solved.wall_mm:.1f} mm, and is given as {given_mm:.4g} mm."
     doubt = None
     if abs(solved.wall_mm - given_mm) > max(_WALL_SHARE * given_mm, _WALL_MM):
         doubt = f"{walls} A flaw along the whole scan would do that."
@@ -94,6 +96,10 @@ def _tofd_sensitivity(scan: Scan) -> Evidence:
     text = f"The lateral wave is {margin_db:.0f} dB above the noise"
     if margin_db < _LATERAL_OVER_NOISE_DB:
         return Evidence("sensitivity", False, f"{text}; {_LATERAL_OVER_NOISE_DB} dB are needed.")
+    height = usual[first] * scan.amplitude.percent_per_count if scan.amplitude else None
+    if height is not None and height < _LOWEST_LATERAL_PERCENT:
+        doubt = f"The lateral wave is only {height:.1f} % high, so the gain or the coupling is low."
+        return Evidence("sensitivity", False, doubt)
     return Evidence("sensitivity", True, f"{text}.")
 
 

@@ -79,14 +79,15 @@ def coverage_evidence(scan: ScanResult, allowed_mm: float = 0.0) -> Evidence:
     """Whether all of the weld was inspected, but for the length that the rules allow."""
     gaps = [gap for gap in scan.uninspected if not gap.dead_zone]
     length_mm = round(sum(gap.length_mm or 0 for gap in gaps), 2)
+    causes = ", ".join(dict.fromkeys(gap.reason for gap in gaps))
     dead = joined(gap.depth_mm for gap in scan.uninspected if gap.dead_zone and gap.depth_mm)
     depths = " and ".join(f"{top:.1f} to {bottom:.1f} mm" for top, bottom in dead)
     dead_mm = sum(bottom - top for top, bottom in dead)
     doubt = None
     if length_mm > allowed_mm:
-        doubt = f"{length_mm:.1f} mm was not inspected ({gaps[0].reason})."
+        doubt = f"{length_mm:.1f} mm was not inspected ({causes})."
     elif any(gap.length_mm is None for gap in gaps):
-        doubt = f"Part of the weld was not inspected ({gaps[0].reason})."
+        doubt = f"Part of the weld was not inspected ({causes})."
     elif scan.thickness_mm and dead_mm > _MOST_DEAD_SHARE * scan.thickness_mm:
         doubt = f"The dead zones, {depths} deep, are over half of the wall."
     elif not scan.validity.usable_share:

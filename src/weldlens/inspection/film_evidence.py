@@ -14,6 +14,8 @@ _ACROSS = np.array([-0.62, -0.25, 0, 0.25, 0.62])
 """In widths of the bead: the parent metal beside each toe, and three places on the bead."""
 _LEAST_FRAMED_SHARE = 0.85
 """Of the weld's length. Where it leaves the picture aslant, one toe goes first."""
+_LEAST_SHOWN_SHARE = 0.85
+"""Of a long film's length. The borders of the development films take less than the rest."""
 _LEAST_PROUD_SHARE = 0.7
 _LONGEST_REPEAT_PX = 16
 _BEAD_WIDTHS_MM = (1.5, 100)
@@ -56,6 +58,13 @@ def _bead_doubt(layout: FilmLayout, weld: WeldAxis) -> str | None:
     is_framed = (is_in_picture(x, y, layout.shape) & ~layout.at(layout.outside, x, y)).all(axis=0)
     if is_framed.mean() < _LEAST_FRAMED_SHARE:
         return f"Both toes are on the film along only {is_framed.mean():.0%} of the weld."
+    run_x, run_y = np.ptp(weld.points, axis=0)
+    rows, columns = layout.shape
+    # A small pipe's weld ends in the air beside it. One along a strip of film should go on.
+    is_along_strip = columns > 2 * rows if run_x > run_y else rows > 2 * columns
+    shown_share = weld.length_px / max(rows, columns)
+    if is_along_strip and len(layout.welds) == 1 and shown_share < _LEAST_SHOWN_SHARE:
+        return f"The weld shows along only {shown_share:.0%} of the film. Is the rest burnt out?"
     metal = layout.sign * layout.at(layout.thumbnail, x, y)
     is_proud = metal[1:-1].max(axis=0) > metal[[0, -1]].mean(axis=0)
     if is_proud.mean() < _LEAST_PROUD_SHARE:
