@@ -1,4 +1,4 @@
-"""The check that needs no learning: weld that is plainly thinner than the parent metal."""
+"""The check that needs no learning: weld that is plainly thinner than the metal round it."""
 
 import cv2
 import numpy as np
