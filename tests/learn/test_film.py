@@ -76,7 +76,7 @@ def test_pretraining_lowers_the_loss(tmp_path, name):
         while True:
             yield next(task.losses(network, 0))
 
-    repeated = SimpleNamespace(losses=one_batch_for_ever)
+    repeated = SimpleNamespace(losses=one_batch_for_ever, validate=task.validate)
     losses = pretrain(
         network, repeated, steps=10, checkpoint=tmp_path / "c.safetensors", progress=lambda *_: None
     )
