@@ -180,11 +180,6 @@ class Scan:
         """The plate or the pipe, if its wall is known."""
         return plate_or_pipe(self.thickness_mm, self.bevel, self.curvature)
 
-    @property
-    def scale_wording(self) -> str:
-        """Where the scale is from, as it follows "from" in a sentence."""
-        return "the user" if self.scale_source == "--pixel-size" else str(self.scale_source)
-
     def with_pixel_size(self, size_mm: float, source: str) -> "Scan":
         """In ultrasound, that is the step along the scan."""
         axis = Axis.of_pixels(size_mm)
@@ -204,6 +199,11 @@ class Scan:
     @property
     def valid_columns(self) -> np.ndarray:
         return np.ones(self.shape[1], bool) if self.valid is None else self.valid
+
+
+def scale_wording(source: str | None) -> str | None:
+    """A scan's `scale_source`, as it follows "from" in a sentence."""
+    return "the user" if source == "--pixel-size" else source
 
 
 def per_scan(function: Callable[[Scan], Result]) -> Callable[[Scan], Result]:

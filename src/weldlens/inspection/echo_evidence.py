@@ -6,7 +6,7 @@ import numpy as np
 
 from weldlens.core.masks import runs
 from weldlens.core.results import Evidence
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Scan, per_scan, scale_wording
 from weldlens.inspection.evidence import unless
 from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.physics import tofd
@@ -46,7 +46,7 @@ def pulse_echo_evidence(scan: Scan) -> list[Evidence]:
 
 def _echo_scale(scan: Scan) -> Evidence:
     doubt = None if scan.columns else "The scale is not known."
-    return unless("scale", doubt, f"The positions are from {scan.scale_wording}.")
+    return unless("scale", doubt, f"The positions are from {scale_wording(scan.scale_source)}.")
 
 
 def _live_signal(scan: Scan) -> Evidence:
@@ -103,12 +103,13 @@ def _tofd_sensitivity(scan: Scan) -> Evidence:
     return Evidence("sensitivity", True, f"{text}.")
 
 
+@per_scan
 def reached_share(scan: Scan) -> float | None:
     """How much of the beam's path through the weld the range holds; None if it has no known path there."""
     ray = Ray.of(scan)
     if ray is None or not len(paths := paths_in_weld(ray)):
         return None
-    first, last = max(path_mm(scan, 0), 0), path_mm(scan, scan.shape[0])
+    first, last = path_mm(scan, 0), path_mm(scan, scan.shape[0])
     return float(np.mean((paths >= first - ray.wavelength_mm) & (paths <= last)))
 
 

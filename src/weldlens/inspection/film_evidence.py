@@ -4,7 +4,7 @@ import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.results import Evidence
-from weldlens.core.scan import Scan
+from weldlens.core.scan import Scan, scale_wording
 from weldlens.core.weld_axis import WeldAxis, is_in_picture
 from weldlens.inspection.evidence import unless, wire_read
 from weldlens.inspection.validity import ValidityLimits
@@ -29,6 +29,7 @@ def film_evidence(
     """`wires` is how many wires of an IQI were detected."""
     repeated = max(longest_repeat(scan.data), longest_repeat(scan.data.T))
     copies = f"{repeated} lines of pixels in a row are copies of earlier ones."
+    source = scale_wording(scan.scale_source)
     return [
         _weld_shown(layout, limits),
         unless(
@@ -36,9 +37,7 @@ def film_evidence(
             copies if repeated > _LONGEST_REPEAT_PX else None,
             "The film is sharp and well exposed, and no part of it repeats.",
         ),
-        unless(
-            "scale", _scale_doubt(scan, layout), f"The pixel size is from {scan.scale_wording}."
-        ),
+        unless("scale", _scale_doubt(scan, layout), f"The pixel size is from {source}."),
         _sensitivity(wires, limits),
     ]
 

@@ -20,7 +20,7 @@ _LONGEST_ECHO_SHARE = 0.12
 
 
 def longest_repeat(data: np.ndarray) -> int:
-    """The most columns in a row that are each a copy of an earlier column. Even columns do not count."""
+    """The most columns in a row that are each a copy of an earlier column. Flat columns do not count."""
     some = data[:: len(data) // _FINGERPRINT_SAMPLES + 1].astype(np.float64)
     fingerprints = np.sin(np.arange(1, len(some) + 1))[:, None] * some
     is_copy = np.ones(data.shape[1], bool)

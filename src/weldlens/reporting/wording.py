@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.results import IndicationResult, Proposal, Uninspected
+from weldlens.core.scan import scale_wording
 from weldlens.inspection.evidence import gathered
 
 _CALIBRATION = {
@@ -158,7 +159,7 @@ def calibration_text(group: BeamGroup) -> str:
             phrases.append(re.sub("{.*}", f"{values[0]:g} to {values[-1]:g}", form))
         elif values:
             phrases.append(form.format(values[0]))
-    source = "the user" if group.first.scale_source == "--pixel-size" else group.first.scale_source
+    source = scale_wording(group.first.scale_source)
     return "; ".join([*phrases, f"scale from {source}" if source else "no scale is known"])
 
 

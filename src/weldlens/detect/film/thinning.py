@@ -33,15 +33,17 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     reach = np.ones((2 * clearance + 1,) * 2, np.uint8)
     in_view = cv2.erode(in_view.view(np.uint8), reach) > 0
     in_view[:, :clearance] = in_view[:, -clearance:] = False
+    # From the lowest to the highest level of the usual cross-section.
+    relief = float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
     if straightened.strip.axis.has_bead:
         thin = _thin_in_bead(straightened, levels) | _lines_in_margin(straightened)
-        thin = in_view & (thin | _trenches(straightened, levels))
+        thin = in_view & (thin | _trenches(straightened, levels, relief))
     else:
         thin = in_view & (_surroundings(levels) - levels > _PLAINLY_GRAINS * straightened.noise)
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(thin)
     is_sizeable = np.take(stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS, labels.astype(np.intp))
-    return (is_sizeable & (labels > 0)) | (in_view & _lines_across(straightened))
+    return (is_sizeable & (labels > 0)) | (in_view & _lines_across(straightened, relief))
 
 
 def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
@@ -73,27 +75,19 @@ def _lines_in_margin(straightened: Straightened) -> np.ndarray:
     return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
 
-def _trenches(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
+def _trenches(straightened: Straightened, levels: np.ndarray, relief: float) -> np.ndarray:
     """Broad, long and far below the metal on both sides. Such a groove can be taken for the bead's toe."""
     depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, np.ones((_LINE_CELLS, 1), np.uint8))
     below_parent = np.minimum(levels[1], levels[-2]) - levels
-    least = np.maximum(
-        3 * _PLAINLY_GRAINS * straightened.noise, _TRENCH_SHARE * _relief(straightened)
-    )
+    least = np.maximum(3 * _PLAINLY_GRAINS * straightened.noise, _TRENCH_SHARE * relief)
     is_deep = (np.minimum(depth, below_parent) > least).view(np.uint8)
     return cv2.morphologyEx(is_deep, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
 
-def _relief(straightened: Straightened) -> float:
-    """From the lowest to the highest level of the usual cross-section."""
-    return float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
-
-
-def _lines_across(straightened: Straightened) -> np.ndarray:
+def _lines_across(straightened: Straightened, relief: float) -> np.ndarray:
     """Narrow, deep and across the weld. The network takes the straightest of these for a wire."""
     levels = straightened.levels
     depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, np.ones((1, 3), np.uint8))
-    relief = _relief(straightened)
     is_deep = depth > np.maximum(_CROSS_GRAINS * straightened.noise, _PLAINLY_SHARE * relief)
     lines = cv2.dilate(is_deep.view(np.uint8), np.ones((1, 2), np.uint8))
     lines = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((_CROSS_CELLS, 1), np.uint8))
