@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from weldlens.core.indication import Detector, Findings
 from weldlens.core.scan import Scan
 from weldlens.core.technique import PULSE_ECHO, TECHNIQUES, TOFD, Modality
-from weldlens.detect.echoes import find_pulse_echo, find_tofd
+from weldlens.detect.echoes import find_pulse_echo
 from weldlens.detect.film.shipped import shipped_model
+from weldlens.detect.tofd.threshold import find_tofd
 
 THRESHOLD = "threshold"
 """The name of the detector for ultrasound, which has no model to be named by."""

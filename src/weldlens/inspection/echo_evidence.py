@@ -9,7 +9,6 @@ from weldlens.core.results import Evidence
 from weldlens.core.scan import Scan, per_scan, scale_wording
 from weldlens.inspection.evidence import unless
 from weldlens.inspection.geometry import RINGING_WAVELENGTHS
-from weldlens.physics import tofd
 from weldlens.physics.ascan import envelope, usual_trace
 from weldlens.physics.liveness import longest_repeat, moving_positions
 from weldlens.physics.section import Ray, path_mm, paths_in_weld
@@ -17,39 +16,30 @@ from weldlens.physics.section import Ray, path_mm, paths_in_weld
 _LONGEST_REPEAT_POSITIONS = 3
 """An instrument may fill in a position or two that the encoder skipped."""
 _LONGEST_STILL_POSITIONS = 10
-_WALL_SHARE, _WALL_MM = 0.04, 0.4
-"""How far the measured wall may be from the given one: whichever of these is more."""
-_LATERAL_OVER_NOISE_DB = 12
-_LOWEST_LATERAL_PERCENT = 4
-"""Of the screen's height: 20 dB under the 40 % to which it is usually set."""
 _NOISE_UNDER_REFERENCE_DB = 18
 """The threshold detector calls echoes 13 dB over the noise, which is then 5 dB under the reference."""
 _FAINTEST_PART_DB = 26
 """How far below the reference level a weld's own strongest echo, or its grain, may lie."""
 _LEAST_REACH = 0.95
-_CROSSES_WELD = "The probe moved across the weld, so the scan shows no length of it."
-
-
-def tofd_evidence(scan: Scan) -> list[Evidence]:
-    return [_tofd_weld(scan), _live_signal(scan), _echo_scale(scan), _tofd_sensitivity(scan)]
+CROSSES_WELD = "The probe moved across the weld, so the scan shows no length of it."
 
 
 def pulse_echo_evidence(scan: Scan) -> list[Evidence]:
     reaches = "The beam's range covers its whole path through the weld."
     return [
         unless("weld", _reach_doubt(scan), reaches),
-        _live_signal(scan),
-        _echo_scale(scan),
+        live_signal(scan),
+        echo_scale(scan),
         _pulse_echo_sensitivity(scan),
     ]
 
 
-def _echo_scale(scan: Scan) -> Evidence:
+def echo_scale(scan: Scan) -> Evidence:
     doubt = None if scan.columns else "The scale is not known."
     return unless("scale", doubt, f"The positions are from {scale_wording(scan.scale_source)}.")
 
 
-def _live_signal(scan: Scan) -> Evidence:
+def live_signal(scan: Scan) -> Evidence:
     still = max((stop - start for start, stop in runs(~moving_positions(scan))), default=0)
     doubt = None
     if (repeated := longest_repeat(scan.data)) > _LONGEST_REPEAT_POSITIONS:
@@ -57,50 +47,6 @@ def _live_signal(scan: Scan) -> Evidence:
     elif still > _LONGEST_STILL_POSITIONS:
         doubt = f"Over {still} positions only the noise changes, as if the probe stood still."
     return unless("signal", doubt, "The echoes change along the scan, and no stretch repeats.")
-
-
-def _tofd_weld(scan: Scan) -> Evidence:
-    """A flaw along the whole scan moves the lateral wave or the back wall, and so changes the wall."""
-    marks, solved, given_mm = tofd.find_landmarks(scan), tofd.calibrate(scan), scan.thickness_mm
-    if marks is None or marks.back_wall is None:
-        return Evidence("weld", False, "The lateral wave and the back wall do not both show.")
-    if solved is None or solved.derived or not given_mm or not solved.wall_mm:
-        needed = "the thickness, the probe separation, the velocity and the time axis"
-        return Evidence("weld", False, f"The back wall cannot be checked without {needed}.")
-    walls = f"The wall measures {solved.wall_mm:.1f} mm, and is given as {given_mm:.4g} mm."
-    doubt = None
-    if abs(solved.wall_mm - given_mm) > max(_WALL_SHARE * given_mm, _WALL_MM):
-        doubt = f"{walls} A flaw along the whole scan would do that."
-    elif _usual_level(scan, marks, marks.back_wall) < _usual_level(scan, marks, marks.lateral):
-        doubt = "The back wall is weaker than the lateral wave, as if a long flaw shaded it."
-    elif scan.beam.crosses_weld:
-        doubt = _CROSSES_WELD
-    elif scan.part and not scan.part.is_flat_across_weld:
-        doubt = "TOFD depths are those of a flat plate, and this weld is a pipe's long seam."
-    return unless("weld", doubt, f"The lateral wave and the back wall show. {walls}")
-
-
-def _usual_level(scan: Scan, marks: tofd.Landmarks, echo: tofd.Echo) -> float:
-    return float(np.median(np.abs(marks.wave[round(echo.row), scan.valid_columns])))
-
-
-def _tofd_sensitivity(scan: Scan) -> Evidence:
-    """In TOFD the gain is set on the lateral wave, so that is the reference level."""
-    marks = tofd.find_landmarks(scan)
-    if marks is None:
-        return Evidence("sensitivity", False, "There is no lateral wave to judge the gain by.")
-    usual = usual_trace(np.abs(marks.wave), scan.valid_columns)
-    first = round(marks.lateral.row)
-    last = round(marks.back_wall.row) if marks.back_wall else len(usual)
-    margin_db = _decibels(usual[first], np.percentile(usual[first : last + 1], 25))
-    text = f"The lateral wave is {margin_db:.0f} dB above the noise"
-    if margin_db < _LATERAL_OVER_NOISE_DB:
-        return Evidence("sensitivity", False, f"{text}; {_LATERAL_OVER_NOISE_DB} dB are needed.")
-    height = usual[first] * scan.amplitude.percent_per_count if scan.amplitude else None
-    if height is not None and height < _LOWEST_LATERAL_PERCENT:
-        doubt = f"The lateral wave is only {height:.1f} % high, so the gain or the coupling is low."
-        return Evidence("sensitivity", False, doubt)
-    return Evidence("sensitivity", True, f"{text}.")
 
 
 @per_scan
@@ -116,7 +62,7 @@ def reached_share(scan: Scan) -> float | None:
 def _reach_doubt(scan: Scan) -> str | None:
     ray, share = Ray.of(scan), reached_share(scan)
     if scan.beam.crosses_weld:
-        return _CROSSES_WELD
+        return CROSSES_WELD
     if ray and ray.part and not ray.part.is_flat_across_weld:
         return "On a pipe's long seam, weldlens cannot tell whether the beam reaches the weld."
     if ray is None or not ray.knows_weld_shape:
@@ -141,7 +87,7 @@ def _pulse_echo_sensitivity(scan: Scan) -> Evidence:
         ringing_mm = RINGING_WAVELENGTHS * ray.wavelength_mm
         first = next((row for row in range(len(usual)) if path_mm(scan, row) > ringing_mm), 0)
         usual = usual[first:]
-    noise_db, part_db = (_decibels(reference, level) for level in (np.median(usual), usual.max()))
+    noise_db, part_db = (decibels(reference, level) for level in (np.median(usual), usual.max()))
     doubt = None
     if noise_db < _NOISE_UNDER_REFERENCE_DB:
         doubt = (
@@ -157,7 +103,7 @@ def _pulse_echo_sensitivity(scan: Scan) -> Evidence:
     return unless("sensitivity", doubt, f"{level}, and the noise is {noise_db:.0f} dB below it.")
 
 
-def _decibels(level: float, against: float) -> float:
+def decibels(level: float, against: float) -> float:
     """Within ±80 dB, since a drawn scan may have no noise at all."""
     floor = 1e-4 * max(level, against) or 1.0
     return 20 * math.log10(max(level, floor) / max(against, floor))

@@ -7,42 +7,17 @@ from weldlens.core.indication import Gap
 from weldlens.core.masks import runs
 from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
-from weldlens.inspection.echo_evidence import pulse_echo_evidence, reached_share, tofd_evidence
+from weldlens.inspection.echo_evidence import pulse_echo_evidence, reached_share
 from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.inspection.measure.echo import clipped
 from weldlens.inspection.validity import Validity, ValidityLimits
-from weldlens.physics import tofd
 from weldlens.physics.ascan import envelope
 from weldlens.physics.liveness import has_steady_band, is_only_noise
 from weldlens.physics.section import Ray, outside_weld_mm
 
-_LOST = 0.25
+LOST_SHARE = 0.25
 """A fall of 12 dB in what every position should return."""
 _MOST_CLIPPED = 0.15
-_FEWEST_CYCLES = 6.5
-"""A TOFD range holds two pulses and the time between them. A picture's shading has fewer swings."""
-
-
-def check_tofd(
-    scan: Scan, layout: FilmLayout | None, validity: Validity, limits: ValidityLimits
-) -> None:
-    """Coupling is judged by the lateral wave and the back wall, where they show."""
-    marks = tofd.find_landmarks(scan)
-    validity.evidence += tofd_evidence(scan)
-    if marks is None:
-        _judge(scan, _faded(scan), slice(0, scan.shape[0]), validity, limits)
-        return
-    if _FEWEST_CYCLES * marks.period > scan.shape[0]:
-        validity.reasons.append("The signal does not swing as an ultrasonic wave does. Is it TOFD?")
-    gains = [
-        echo.gain / np.percentile(echo.gain[scan.valid_columns], 85)
-        for echo in (marks.lateral, marks.back_wall)
-        if echo
-    ]
-    last_row = round(marks.back_wall.row - marks.period) if marks.back_wall else scan.shape[0]
-    validity.gaps += _tofd_dead_zones(scan, marks)
-    is_lost = np.max(gains, axis=0) < _LOST
-    _judge(scan, is_lost, slice(round(marks.lateral.row), last_row), validity, limits)
 
 
 def check_pulse_echo(
@@ -51,14 +26,14 @@ def check_pulse_echo(
     """Judge the coupling and the gain, and whether these are echoes from as far as the weld."""
     validity.evidence += pulse_echo_evidence(scan)
     validity.gaps += _ringing(scan)
-    _judge(scan, _faded(scan), slice(0, scan.shape[0]), validity, limits)
+    judge_echoes(scan, faded_columns(scan), slice(0, scan.shape[0]), validity, limits)
     if reached_share(scan) == 0:
         validity.reasons.append("The range does not reach the weld.")
     if not validity.reasons and has_steady_band(scan):
         validity.reasons.append("It shows an even band, and no echoes. Is it a pulse-echo scan?")
 
 
-def _faded(scan: Scan) -> np.ndarray:
+def faded_columns(scan: Scan) -> np.ndarray:
     """The columns where the grain and the weld's own echoes fade together. The wedge's noise does not."""
     rows, columns = scan.shape
     level = envelope(scan)[rows // 6 :]
@@ -66,10 +41,10 @@ def _faded(scan: Scan) -> np.ndarray:
         strength / (np.percentile(strength[scan.valid_columns], 85) or 1)
         for strength in (level.mean(axis=0), np.median(level[:: rows // 512 + 1], axis=0))
     )
-    return np.maximum(mean, median) < 1.4 * _LOST if median.any() else np.zeros(columns, bool)
+    return np.maximum(mean, median) < 1.4 * LOST_SHARE if median.any() else np.zeros(columns, bool)
 
 
-def _judge(
+def judge_echoes(
     scan: Scan, is_lost: np.ndarray, zone: slice, validity: Validity, limits: ValidityLimits
 ) -> None:
     """`is_lost` marks the columns with no coupling, and `zone` is the rows that must not clip."""
@@ -101,32 +76,6 @@ def _judge(
     if scan.columns and not scan.beam.crosses_weld:
         length_mm = int(usable.sum()) * scan.columns.step
     validity.record_usable(float(usable.mean()), length_mm, limits)
-
-
-def _tofd_dead_zones(scan: Scan, marks: tofd.Landmarks) -> list[Gap]:
-    calibration, lateral, wall = tofd.calibrate(scan), marks.lateral.row, marks.back_wall
-    zones = {
-        "dead zone under the lateral wave": (
-            lateral,
-            lateral + tofd.UPPER_DEAD_CYCLES * marks.period,
-        )
-    }
-    if wall:
-        zones["dead zone above the back wall"] = (
-            wall.row - tofd.LOWER_DEAD_CYCLES * marks.period,
-            wall.row,
-        )
-    return [
-        Gap(
-            (0, round(first), scan.shape[1], round(last)),
-            reason,
-            dead_zone=True,
-            depth_mm=(calibration.depth_mm(first), calibration.depth_mm(last))
-            if calibration
-            else None,
-        )
-        for reason, (first, last) in zones.items()
-    ]
 
 
 def _ringing(scan: Scan) -> list[Gap]:

@@ -9,12 +9,13 @@ from weldlens.core.results import ScanCalibration
 from weldlens.core.scan import Scan
 from weldlens.core.technique import PULSE_ECHO, RADIOGRAPHY, TOFD
 from weldlens.inspection.calibration import beam_calibration, film_calibration, tofd_calibration
-from weldlens.inspection.echo_validity import check_pulse_echo, check_tofd
+from weldlens.inspection.echo_validity import check_pulse_echo
 from weldlens.inspection.film_validity import check_film
 from weldlens.inspection.geometry import explain_geometry
 from weldlens.inspection.measure.echo import measure_echo
 from weldlens.inspection.measure.film import measure_on_film
 from weldlens.inspection.measure.tofd import join_tips, measure_tofd
+from weldlens.inspection.tofd_validity import check_tofd
 from weldlens.inspection.validity import Validity, ValidityLimits
 
 _Refinement = Callable[[Scan, list[Indication]], list[Indication]]

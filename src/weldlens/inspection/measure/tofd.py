@@ -7,7 +7,7 @@ import numpy as np
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.indication import Indication
 from weldlens.core.scan import Scan
-from weldlens.detect.echoes import diffracted
+from weldlens.detect.tofd.threshold import diffracted
 from weldlens.inspection.measure.echo import measure_echo, with_amplitude, with_length
 from weldlens.physics.ascan import median_trace, shift_columns
 from weldlens.physics.tips import fit_tips, focused

@@ -1,0 +1,1 @@
+"""Finding flaws in TOFD scans."""
