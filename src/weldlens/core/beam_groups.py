@@ -10,7 +10,7 @@ from weldlens.core.results import IndicationResult, ScanResult
 
 class Listed(NamedTuple):
     label: str
-    """Its number, after its beam's number where there are several beams: `3` or `12.3`."""
+    """Its number, which no other indication of the file has."""
     indication: IndicationResult
     scan: ScanResult
 
@@ -42,11 +42,12 @@ class BeamGroup:
 
     @property
     def listed(self) -> list[Listed]:
-        return [
-            Listed(f"{beam}.{found.number}" if self.is_array else str(found.number), found, scan)
-            for beam, scan in enumerate(self.scans, start=1)
+        every = (
+            Listed(str(found.number), found, scan)
+            for scan in self.scans
             for found in scan.indications
-        ]
+        )
+        return sorted(every, key=lambda listed: listed.indication.number)
 
     @property
     def flaws(self) -> list[IndicationResult]:

@@ -103,12 +103,14 @@ def examine(
             else:
                 settled.append((index, call))
 
-    for index, call in sorted(settled + merge(sightings, rays), key=lambda pair: pair[1].box):
+    # The numbers run through the file: group by group, and within a group along the weld.
+    groups = beam_groups([scan.result for scan in examined])
+    rank = {index: place for place, group in enumerate(groups) for index in group.indices}
+    listed = sorted(settled + merge(sightings, rays), key=lambda pair: (rank[pair[0]], pair[1].box))
+    indications: list[list[IndicationResult]] = [[] for _ in examined]
+    for number, (index, call) in enumerate(listed, start=1):
         examined[index].listed.append(call)
-    indications = [
-        [indication_result(call, number) for number, call in enumerate(scan.listed, start=1)]
-        for scan in examined
-    ]
+        indications[index].append(indication_result(call, number))
     results = with_indications([scan.result for scan in examined], indications, examination.rules)
     return [replace(scan, result=result) for scan, result in zip(examined, results, strict=True)]
 

@@ -1,6 +1,7 @@
 """A shot's results as its review leaves them, and what that makes of its weld."""
 
 from collections.abc import Iterable
+from itertools import count
 
 from msgspec import Struct, structs
 
@@ -29,7 +30,19 @@ class SideCoverage(Struct, frozen=True):
 
 
 def marks_of(reader: Reader, shot: ShotHeader) -> list[Mark]:
-    return sorted(reader.where(Mark, shot=shot.id), key=lambda mark: (mark.scan, mark.number))
+    """In the order of their numbers, of which no two are the same.
+
+    Earlier versions numbered each beam's marks from 1. Their repeats get the lowest free numbers,
+    which stay the same, since a new mark is numbered after all of these.
+    """
+    marks = sorted(reader.where(Mark, shot=shot.id), key=lambda mark: (mark.number, mark.scan))
+    stored = {mark.number for mark in marks}
+    free = (number for number in count(1) if number not in stored)
+    numbered: dict[int, Mark] = {}
+    for mark in marks:
+        number = next(free) if mark.number in numbered else mark.number
+        numbered[number] = structs.replace(mark, number=number)
+    return [numbered[number] for number in sorted(numbered)]
 
 
 def shots_of(reader: Reader, weld: str) -> list[ListedShot]:

@@ -155,9 +155,13 @@ def _keep_results(
     first, earlier = outcome.scans[0], marks_of(change, shot)
     if not change.find(StoredModel, first.model):
         _add_built_in(workspace, change, first.model)
+    new: list[Mark] = []
     for index, scan in enumerate(outcome.scans):
         own = [mark for mark in earlier if mark.scan == index]
-        _replace_marks(change, shot, index, own, scan.indications, outcome.remeasured)
+        new += _replace_marks(change, shot, index, own, scan.indications, outcome.remeasured)
+    last = max((mark.number for mark in earlier), default=0)
+    for number, mark in enumerate(sorted(new, key=lambda mark: mark.number), start=last + 1):
+        change.add(structs.replace(mark, number=number))
     headers = [
         structs.replace(scan, file=shot.name, indications=[], also_seen=[], proposal=None)
         for scan in outcome.scans
@@ -187,21 +191,23 @@ def _replace_marks(
     earlier: list[Mark],
     calls: list[IndicationResult],
     measured: dict[str, IndicationResult],
-) -> None:
-    """Of one scan. A call that was made before keeps its number and its decision."""
+) -> list[Mark]:
+    """Of one scan. A call that was made before keeps its number and its decision.
+
+    Returns the marks for the other calls, which are still to be added.
+    """
     unmatched = {mark.id: mark for mark in earlier if mark.state != "removed"}
     called = [(mark, mark.called.box) for mark in unmatched.values() if mark.called]
     overlaps = box_iou([call.box for call in calls], [box for _, box in called])
-    number = max((mark.number for mark in earlier), default=0)
+    new = []
     for call, overlap in zip(calls, overlaps, strict=True):
         call = structs.replace(call, proposal=None)
         if overlap.max(initial=0) < _SAME_CALL_IOU:
-            number += 1
-            change.add(
+            new.append(
                 Mark(
                     shot=shot.id,
                     scan=index,
-                    number=number,
+                    number=call.number,
                     state="proposed",
                     name=call.name,
                     called=call,
@@ -223,3 +229,4 @@ def _replace_marks(
             change.set(mark, state="removed")
         elif mark.id in measured:
             change.set(mark, measured=measured[mark.id])
+    return new

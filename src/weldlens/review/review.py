@@ -76,12 +76,11 @@ def save_mark(workspace: Workspace, account: Account, key: str, edit: forms.Mark
                 names.append("measured")
             change.set(earlier, **{name: getattr(mark, name) for name in names})
         else:
-            numbers = [other.number for other in change.where(Mark, shot=key, scan=mark.scan)]
+            numbers = [other.number for other in marks_of(change, shot)]
             mark = change.add(structs.replace(mark, number=max(numbers, default=0) + 1))
-        change.action = (
-            f"{edit.state if earlier else 'draw'} {mark.name} {mark.number} in {shot.name}"
-        )
         marks = marks_of(change, shot)
+        number = next(other.number for other in marks if other.id == mark.id)
+        change.action = f"{edit.state if earlier else 'draw'} {mark.name} {number} in {shot.name}"
         scans = reviewed(shot, marks, setup)
         shot = change.set(shot, summary=shot_summary(shot, marks, scans))
         weld = revise(change, weld)

@@ -29,13 +29,12 @@ const CSS_CLASSES = {
 export function indicationsTable({ review, actions }) {
   const hasScale = Boolean(review.scan?.axes.columns);
   const isRadiograph = review.scan?.traits.is_ultrasound === false;
-  const hasBeams = review.scans.length > 1;
   const rows = review.marks.map((mark) => {
     const { edit, found } = mark;
     const { start, length } = extentOf(found, hasScale);
     const className = CSS_CLASSES[standingOf(mark)];
     const cells = [
-      hasBeams ? `${edit.scan + 1}.${found.number}` : found.number,
+      found.number,
       element("span", { className }, edit.name, edit.state === "confirmed" && " ✓"),
       formatNumber(start, 0),
       formatNumber(length),
