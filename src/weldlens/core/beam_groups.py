@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from weldlens.core.coverage import Coverage
 from weldlens.core.results import IndicationResult, ScanResult
 
 
@@ -30,6 +31,10 @@ class BeamGroup:
     @property
     def is_array(self) -> bool:
         return len(self.scans) > 1
+
+    @property
+    def coverage(self) -> Coverage | None:
+        return self.first.coverage
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from typing import Final, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
+from weldlens.core.coverage import Coverage, Span, Zone
 from weldlens.core.indication import GEOMETRY
 from weldlens.core.parts import Curvature
 from weldlens.core.scan import Axis
@@ -17,7 +18,6 @@ RESULT_FORMAT: Final = 1
 """A result with no `format_version` is of format 0, which lacks the fields that have defaults."""
 
 PixelBox = tuple[int, int, int, int]
-Span = tuple[float, float]
 ProposedDisposition = Literal["reject", "cannot be assessed", "within limits"]
 Quality = Literal["clear", "under-exposed", "over-exposed", "noisy"]
 EvidenceName = Literal[
@@ -78,6 +78,7 @@ class IndicationResult(Struct, frozen=True, kw_only=True):
     amplitude_db: float | None
     along_mm: Span | None
     depth_range_mm: Span | None
+    offset_range_mm: Span | None = None
     area_mm2: float | None
     shape: Literal["rounded", "elongated"] | None
     leg: int | None
@@ -118,6 +119,8 @@ class Uninspected(Struct, frozen=True):
     reason: str
     dead_zone: bool
     depth_mm: Span | None
+    offset_mm: Span | None = None
+    """Only for a part of the cross-section that the beams missed. That is a dead zone with an empty box."""
 
     @property
     def length_mm(self) -> float | None:
@@ -159,13 +162,19 @@ class ScanCalibration(Struct, frozen=True, omit_defaults=True):
 
 
 class CrossSection(Struct, frozen=True):
-    """What it takes to draw the weld. A face is (offset, depth) corners; a bead is width, height, offset."""
+    """What it takes to draw the weld. A face is (offset, depth) corners; a bead is width, height, offset.
+
+    The scanned surface is on top, and `cap` is the bead on it, even in a scan `from_root`.
+    """
 
     towards: int
     faces: list[list[tuple[float, float]]]
     cap: tuple[float, float, float] | None
     root: tuple[float, float, float] | None
     curvature: Curvature | None = None
+    from_root: bool = False
+    haz_mm: float | None = None
+    zone: Zone | None = None
 
 
 class FoundWeld(Struct, frozen=True):
@@ -207,6 +216,8 @@ class ScanResult(Struct, frozen=True, kw_only=True):
     weld_axes: list[FoundWeld] = []
     notes: list[str] = []
     uninspected: list[Uninspected]
+    coverage: Coverage | None = None
+    """Of all of a file's pulse-echo beams. The first of them holds it."""
     evidence: list[Evidence] = []
     indications: list[IndicationResult] = []
     also_seen: list[AlsoSeen] = []
