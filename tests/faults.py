@@ -8,6 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from weldlens.core.coverage import Zone
 from weldlens.core.options import InspectionOptions
 from weldlens.core.scan import Axis
 from weldlens.detect.film.shipped import film_layout
@@ -39,7 +40,8 @@ def sound_pulse_echo(rng, flaw=None):
     setup = PulseEchoSetup(
         thickness_mm=rng.uniform(14, 30), noise_percent=rng.uniform(0.8, 2.5), length_mm=120
     )
-    return simulate_pulse_echo(rng, [flaw(setup.thickness_mm)] if flaw else [], setup)[0]
+    scan, _ = simulate_pulse_echo(rng, [flaw(setup.thickness_mm)] if flaw else [], setup)
+    return replace(scan, zone=Zone("root"))
 
 
 def sound_film(rng):

@@ -13,7 +13,7 @@ def test_an_angle_beam_folds_at_each_surface_of_a_plate_or_a_girth_weld(share, w
     unfolded = wall * (leg - 1 + (share if leg % 2 else 1 - share))
     path = unfolded / math.cos(math.radians(angle))
     for part in (Plate(wall), Pipe(wall, curvature=Curvature(100))):
-        ahead, depth, found_leg = part.trace(angle, path)
+        ahead, depth, found_leg, _ = part.trace(angle, path)
         assert (depth, found_leg) == (pytest.approx(share * wall), leg)
         assert ahead == pytest.approx(unfolded * math.tan(math.radians(angle)))
         assert part.mirrored_depth_mm(depth, leg) == pytest.approx(unfolded)
@@ -36,6 +36,6 @@ def marched(outer, bore, from_inside, angle, path):
 @pytest.mark.parametrize("path", [12, 50, 85])
 def test_a_beam_across_a_long_seam_follows_the_curve(from_inside, angle, path):
     pipe = Pipe(20, curvature=Curvature(84, is_long_seam=True, from_inside=from_inside))
-    ahead, depth, _ = pipe.trace(angle, path)
+    ahead, depth, *_ = pipe.trace(angle, path)
     expected = marched(84, 64, from_inside, math.radians(angle), path)
     assert (ahead, depth) == pytest.approx(expected, abs=0.05)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import weldlens
 from weldlens.core.bevel import Bevel
-from weldlens.core.parts import Plate
+from weldlens.core.parts import Curvature, plate_or_pipe
 from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.writers import write_nde
-from weldlens.physics.section import Ray
+from weldlens.physics.section import LEGS, Ray
 from weldlens.synth.pulse_echo import (
     PlanarFlaw,
     PulseEchoSetup,
@@ -60,11 +60,18 @@ def test_a_v_bevel_opens_from_its_gap_by_its_angle(wall, angle, gap, land):
     )
 
 
-@given(st.floats(30, 70), st.floats(1, 150), st.floats(5, 40), st.sampled_from([-1, 1]))
-def test_a_point_on_the_axis_lies_at_its_own_sound_path(angle, path, wall, towards):
-    ray = Ray(angle, 0.8, 10, -20 * towards, towards, Plate(wall))
+@given(
+    st.floats(30, 70),
+    st.floats(0.01, LEGS - 0.01),
+    st.floats(5, 20),
+    st.sampled_from([-1, 1]),
+    st.none() | st.builds(Curvature, st.floats(60, 300), st.booleans(), st.booleans()),
+)
+def test_a_point_on_the_axis_lies_at_its_own_sound_path(angle, legs, wall, towards, curvature):
+    part = plate_or_pipe(wall, None, curvature)
+    ray, path = Ray(angle, 0.8, 10, -20 * towards, towards, part), legs * part.leg_mm(angle)
     depth, leg = ray.depth(path)
-    assert 0 <= depth <= wall
+    assert 0 <= depth <= wall + 1e-9
     assert ray.span(np.array([ray.offset_mm(path)]), np.array([depth]), leg, 0.01) == pytest.approx(
         (path, path)
     )

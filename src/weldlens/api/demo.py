@@ -16,8 +16,9 @@ from weldlens.inspection.acceptance.rules import example_names
 from weldlens.synth.pulse_echo import (
     PlanarFlaw,
     PulseEchoSetup,
+    covering_plan,
+    simulate_both_sides,
     simulate_pulse_echo,
-    simulate_sectorial,
 )
 from weldlens.synth.radiograph import simulate_radiograph
 from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
@@ -27,7 +28,6 @@ rules = {example_names()}
 
 [job]
 job = "Demonstration"
-weld = "Simulated plates"
 procedure = "Simulated"
 
 [weld]
@@ -72,10 +72,10 @@ def write_examples(folder: Path) -> list[Path]:
     )
     crack = PlanarFlaw(70, 22, height_mm=3, offset_mm=-2, tilt_deg=3, roughness_mm=0.05)
     write_nde(simulate_pulse_echo(rng, [crack])[0], paths[2])
-    fan = PulseEchoSetup(index_offset_mm=-40, frequency_mhz=5, beam_mm=2.2, noise_percent=1)
+    fan, angles = covering_plan(PulseEchoSetup(noise_percent=1))
     flaws_in_fan = [
         fan.lack_of_fusion(30, 18, depth_mm=12, height_mm=3),
         PlanarFlaw(130, 25, 2.5, offset_mm=-1),
     ]
-    write_nde(simulate_sectorial(rng, flaws_in_fan, fan, range(40, 71, 2))[0], paths[3])
+    write_nde(simulate_both_sides(rng, flaws_in_fan, fan, angles)[0], paths[3])
     return paths

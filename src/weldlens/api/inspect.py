@@ -15,6 +15,7 @@ from weldlens.inspection.examination import Examination
 from weldlens.reporting.batch import Batch
 from weldlens.reporting.results_folder import RESULTS_FILE, clear_totals, locked
 from weldlens.reporting.watching import keep_watch
+from weldlens.reporting.weld_files import WeldFiles
 
 _MOST_REPORTED_FILES = 200
 
@@ -52,7 +53,8 @@ def inspect(
             f"--report holds at most {_MOST_REPORTED_FILES} files, and is not for --watch."
         )
     examination = Examination.of(options, device)
-    batch = Batch(examination, folder, Workers(workers, cluster).on(device), skipped)
+    welds = WeldFiles.of(given, skipped, examination.settings)
+    batch = Batch(examination, folder, Workers(workers, cluster).on(device), skipped, welds)
     with locked(folder) if folder else nullcontext():
         if folder:
             batch.notes = clear_totals(folder, report=report)

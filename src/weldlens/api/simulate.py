@@ -10,15 +10,22 @@ from msgspec import Struct
 
 from weldlens.core.dataset import Sample
 from weldlens.core.errors import WeldlensError, check_positive
-from weldlens.core.files import file_hash
+from weldlens.core.files import file_hash, make_folder
 from weldlens.core.progress import Progress, silent
 from weldlens.core.scan import Scan
 from weldlens.core.technique import TECHNIQUES, Technique, as_modality
 from weldlens.formats.inputs import list_inputs
-from weldlens.formats.made import check_empty, write_dataset
+from weldlens.formats.made import Item, check_empty, write_dataset
 from weldlens.formats.scans import read_scans
+from weldlens.formats.tables import write_csv
 from weldlens.inspection.settings import Settings
-from weldlens.synth.sets import SIZE_ASSUMPTION, Census, simulated_items, virtual_items
+from weldlens.synth.sets import (
+    SIZE_ASSUMPTION,
+    Census,
+    sectorial_welds,
+    simulated_items,
+    virtual_items,
+)
 from weldlens.synth.virtual import Library
 
 _MOST_SOURCES = 120
@@ -36,6 +43,7 @@ def simulate(
     out: str | Path,
     count: int,
     varied: bool = False,
+    sectorial: bool = False,
     backgrounds: str | Path | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -43,11 +51,17 @@ def simulate(
     """Write `count` labelled scans to `out`; every fourth is flaw-free.
 
     `varied` draws a new part and instrument for each. With `backgrounds`, a folder of real scans
-    of sound welds, the simulated flaws are implanted in those instead.
+    of sound welds, the simulated flaws are implanted in those instead. `sectorial` writes, for
+    pulse-echo, `.nde` files of two fans that cover the whole weld. They have a table of flaws and no masks.
     """
     check_positive(count=count)
     technique, folder = TECHNIQUES[as_modality(modality)], Path(out)
     check_empty(folder)
+    if sectorial:
+        if backgrounds is not None or not technique.follows_one_beam:
+            raise WeldlensError("--sectorial is for --modality pulse-echo, with no --backgrounds.")
+        welds = sectorial_welds(count, varied=varied, seed=seed, progress=progress)
+        return SimulateResult(count, {"all": Census.of(_write_welds(welds, folder))}, [])
     simulated = partial(simulated_items, technique, varied=varied, seed=seed, progress=progress)
     items, notes = simulated(count), []
     if backgrounds is not None:
@@ -62,6 +76,23 @@ def simulate(
         items = (replace(item, group=item.sources[-1].group) for item in made)
         notes = [SIZE_ASSUMPTION, "The backgrounds are taken to be flaw-free."]
     return SimulateResult(count, {"all": Census.of(write_dataset(items, folder))}, notes)
+
+
+def _write_welds(welds: Iterator[tuple[Item, list[Scan]]], folder: Path) -> list[Item]:
+    from weldlens.formats.writers import write_nde
+
+    items = []
+    for item, beams in welds:
+        write_nde(beams, make_folder(folder) / f"{item.name}.nde")
+        items.append(item)
+    sizes = ("position_mm", "length_mm", "depth_mm", "height_mm")
+    flaws = (
+        {"file": f"{item.name}.nde"} | {key: round(label.truth[key], 2) for key in sizes}
+        for item in items
+        for label in item.labels
+    )
+    write_csv(flaws, ("file", *sizes), folder / "flaws.csv")
+    return items
 
 
 def _backgrounds(folder: Path, technique: Technique) -> Iterator[tuple[Scan, Sample]]:

@@ -95,6 +95,10 @@ def simulate(
     varied: Annotated[
         bool, Option("--varied", help="A new part and instrument each time.")
     ] = False,
+    sectorial: Annotated[
+        bool,
+        Option("--sectorial", help="Pulse-echo fans that cover the whole weld, with no masks."),
+    ] = False,
     backgrounds: Annotated[
         Path | None, Option(metavar="DIR", help="Real sound scans to put the flaws in.")
     ] = None,
@@ -110,6 +114,7 @@ def simulate(
             out=out,
             count=count,
             varied=varied,
+            sectorial=sectorial,
             backgrounds=backgrounds,
             seed=seed,
             progress=progress,

@@ -61,6 +61,8 @@ class Indication:
     """From `top_mm` down, where its tips show."""
     offset_mm: float | None = None
     """From the weld's centreline."""
+    offset_range_mm: tuple[float, float] | None = None
+    """Its two sides, where the probe or a straight beam moved across it."""
     leg: int | None = None
     path_mm: float | None = None
     amplitude_percent: float | None = None

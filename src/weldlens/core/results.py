@@ -141,6 +141,9 @@ class ValidityFigures(Struct, frozen=True):
     missing_share: float | None = None
     lost_coupling_share: float | None = None
     saturated_share: float | None = None
+    steady_echo_db: float | None = None
+    strongest_echo_db: float | None = None
+    """These two are the part's strongest echoes in pulse-echo, against the reference level."""
 
 
 class ScanCalibration(Struct, frozen=True, omit_defaults=True):
@@ -159,6 +162,15 @@ class ScanCalibration(Struct, frozen=True, omit_defaults=True):
     mm_per_row: float | None = None
     wall_mm: float | None = None
     derived: str | None = None
+    skew_deg: float | None = None
+    """Left out for a beam that is square to the weld."""
+    probe_diameter_mm: float | None = None
+    group: str | None = None
+    tcg: bool | None = None
+    dac: list[tuple[float, float]] | None = None
+    recording_db: float | None = None
+    states: dict[str, bool] | None = None
+    """Each calibration that the file names, and whether it was done."""
 
 
 class CrossSection(Struct, frozen=True):
@@ -230,6 +242,11 @@ class ScanResult(Struct, frozen=True, kw_only=True):
     @property
     def technique(self) -> Technique:
         return TECHNIQUES[self.modality]
+
+    @property
+    def probe(self) -> tuple[str | None, int]:
+        """What the beams of one probe share, and no others of the file: their group and their direction."""
+        return self.calibration.group, self.section.towards if self.section else 1
 
     @property
     def flaws(self) -> list[IndicationResult]:

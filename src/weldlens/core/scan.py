@@ -9,8 +9,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from weldlens.core.bevel import Bevel
+from weldlens.core.coverage import Zone
 from weldlens.core.errors import WeldlensError, check_ranges
-from weldlens.core.parts import Curvature, Plate, plate_or_pipe
+from weldlens.core.parts import SQUARE_DEG, Curvature, Plate, plate_or_pipe
 from weldlens.core.technique import TECHNIQUES, Modality, Technique
 
 MAX_SAMPLES = 1_000_000_000
@@ -83,6 +84,8 @@ class Beam:
     rectified: bool | None = None
     crosses_weld: bool = False
     """The probe travels across the weld, so the scan says nothing of a flaw's length."""
+    crosses_at_mm: float | None = None
+    """Where along the weld it crosses. If that is known, the columns are offsets from the centreline."""
     exit_mm: float | None = None
     """Where the beam enters the part, from the weld's centreline."""
     towards: int = 1
@@ -96,6 +99,22 @@ class Beam:
     """Where the user says that the TOFD landmarks are."""
     drop_db: float = 6.0
     """The fall in amplitude that ends a flaw's length."""
+    skew_deg: float = SQUARE_DEG
+    """From 0, along the weld towards greater positions, to 180, towards lesser ones."""
+    group: str | None = None
+    """The instrument's name for the beams that share one probe and one gain."""
+    unplaced: str | None = None
+    """Why an echo's time does not say where its reflector is."""
+    has_tcg: bool = False
+    """The gain in the data rises with time, so that the reference level holds at every sound path."""
+    dac: tuple[tuple[float, float], ...] = ()
+    """Sound paths in mm, each with the screen height of the reference reflector there."""
+    recording_db: float | None = None
+    """Against the reference. A weaker echo is not an indication."""
+    no_reference: str | None = None
+    """Why the level that the file names is not a reference."""
+    calibration_states: tuple[tuple[str, bool], ...] = ()
+    """Each calibration that the file names, and whether it was done."""
 
     def __post_init__(self) -> None:
         if self.towards not in (-1, 1) or self.drop_db is None:
@@ -114,7 +133,29 @@ class Beam:
             lateral_row=(0, 1e9),
             wall_row=(0, 1e9),
             drop_db=(1, 30),
+            skew_deg=(0, 180),
+            crosses_at_mm=(-1e9, 1e9),
+            recording_db=(-60, 20),
         )
+        paths = [path for path, _ in self.dac]
+        if paths != sorted(set(paths)) or not all(1e-3 <= height <= 1e7 for _, height in self.dac):
+            raise WeldlensError(
+                f"gives the DAC curve {self.dac!r:.80}; its sound paths must rise, and its "
+                "heights be above 0."
+            )
+
+    def reference_at(self, path_mm: float | None) -> float | None:
+        """The reference's screen height at this sound path. There is none past a DAC curve's end."""
+        if not self.dac:
+            return self.reference_percent
+        if path_mm is None or path_mm > self.dac[-1][0]:
+            return None
+        return float(self.dac_at(path_mm))
+
+    def dac_at(self, path_mm: np.ndarray | float) -> np.ndarray:
+        """The curve is straight in dB between its points, and level before the first."""
+        paths, heights = np.transpose(self.dac)
+        return np.asarray(np.exp(np.interp(path_mm, paths, np.log(heights))))
 
 
 @dataclass(frozen=True)
@@ -150,7 +191,13 @@ class Scan:
     missing: np.ndarray | None = None
     """Per sample, where the file held no number; such samples of `data` are filled in."""
     bevel: Bevel | None = None
+    """Cap up, whichever surface was scanned."""
     curvature: Curvature | None = None
+    from_root: bool = False
+    """The probe was on the surface that the root is on: a plate's bottom, or a pipe's inside."""
+    unknown_shape: str | None = None
+    """Why sound cannot be followed through this part."""
+    zone: Zone = field(default_factory=Zone)
     value_range: tuple[float, float] | None = None
     """The lowest and the highest value that a sample can have, where the file says."""
     scale_note: str | None = None
@@ -178,7 +225,15 @@ class Scan:
     @property
     def part(self) -> Plate | None:
         """The plate or the pipe, if its wall is known."""
-        return plate_or_pipe(self.thickness_mm, self.bevel, self.curvature)
+        bevel = self.bevel
+        if bevel and self.thickness_mm and self.from_root:
+            bevel = bevel.turned_over(self.thickness_mm)
+        return plate_or_pipe(self.thickness_mm, bevel, self.curvature)
+
+    @property
+    def why_unplaced(self) -> str | None:
+        """Why its echoes get no depth, whatever else is known."""
+        return self.beam.unplaced or self.unknown_shape
 
     def with_pixel_size(self, size_mm: float, source: str) -> "Scan":
         """In ultrasound, that is the step along the scan."""

@@ -1,6 +1,5 @@
 """Reading HDF5 from a file that may be damaged, or made to mislead."""
 
-import math
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,15 +51,23 @@ def refuse_outside_data(file: h5py.File) -> None:
             raise WeldlensError(f'"{name}" refers to another file. Export it as a single file.')
 
 
-def read_lines(amplitude: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
-    """Each beam's A-scans. Beams that share compressed chunks are read together, as memory allows."""
+def read_lines(
+    amplitude: h5py.Dataset, along: int = 0
+) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
+    """Each line of A-scans along one axis, with its index on the others, time apart.
+
+    Lines that share compressed chunks are read together, as memory allows.
+    """
     if amplitude.ndim == 2:
         yield (), amplitude[()]
         return
-    *outer, beams = amplitude.shape[1:-1]
-    each = amplitude.nbytes // (beams * math.prod(outer))
-    count = min(max(_BLOCK_BYTES // each, 1), amplitude.chunks[-2] if amplitude.chunks else 8)
-    for index in np.ndindex(*outer):
-        for start in range(0, beams, count):
-            block = amplitude[(slice(None), *index, slice(start, start + count))]
-            yield from (((*index, start + beam), block[:, beam]) for beam in range(block.shape[1]))
+    *outer, inner = (axis for axis in range(amplitude.ndim - 1) if axis != along)
+    each = amplitude.shape[along] * amplitude.shape[-1] * amplitude.dtype.itemsize
+    count = min(max(_BLOCK_BYTES // each, 1), amplitude.chunks[inner] if amplitude.chunks else 8)
+    for index in np.ndindex(*(amplitude.shape[axis] for axis in outer)):
+        for start in range(0, amplitude.shape[inner], count):
+            wanted: list[slice | int] = [*index, slice(start, start + count)]
+            wanted.insert(along, slice(None))
+            block = amplitude[tuple(wanted)]
+            lines = block if inner < along else block.swapaxes(0, 1)
+            yield from (((*index, start + number), line) for number, line in enumerate(lines))

@@ -78,7 +78,7 @@ def _sources(item: Item) -> list[tuple[str, str]]:
 
 def write_png(scan: Scan, path: Path) -> None:
     """Any viewer opens it, and a text chunk carries the modality, axes and beam."""
-    data, amplitude = scan.data, scan.amplitude
+    data, amplitude, ends = scan.data, scan.amplitude, scan.value_range
     if data.dtype.kind != "u":
         low, high = (-32768.0, 32767.0) if data.dtype.kind == "i" else (data.min(), data.max())
         step = float(high - low) / 65535 or 1.0
@@ -86,7 +86,9 @@ def write_png(scan: Scan, path: Path) -> None:
         amplitude = amplitude and AmplitudeScale(
             (amplitude.zero - float(low)) / step, amplitude.percent_per_count * step
         )
+        ends = ends and ((ends[0] - float(low)) / step, (ends[1] - float(low)) / step)
     info, stream = PngInfo(), io.BytesIO()
-    info.add_itxt(SETUP_KEY, json.dumps(setup_of(replace(scan, amplitude=amplitude))))
+    stored = replace(scan, amplitude=amplitude, value_range=ends)
+    info.add_itxt(SETUP_KEY, json.dumps(setup_of(stored)))
     Image.fromarray(data).save(stream, "PNG", pnginfo=info, compress_level=1)
     path.write_bytes(stream.getvalue())

@@ -5,9 +5,8 @@ The layout follows Evident's NDE Open File Format schemas. The file's units are 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
@@ -16,7 +15,6 @@ from weldlens.core.errors import WeldlensError
 from weldlens.core.scan import (
     AmplitudeScale,
     Axis,
-    Beam,
     Scan,
     check_count,
     check_packing,
@@ -24,27 +22,10 @@ from weldlens.core.scan import (
 )
 from weldlens.formats.arrays import make_scan
 from weldlens.formats.hdf5 import read_json_dataset, read_lines, refuse_outside_data
-from weldlens.formats.nde_parts import (
-    aperture_mm,
-    bevel_of,
-    curvature_of,
-    reference_percent,
-    thickness_mm,
-)
+from weldlens.formats.nde_beams import NdeGroup, beam_of
+from weldlens.formats.nde_parts import Json, by_id, part_fields
 
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _Group:
-    """What both versions say of a group, in version 4's words."""
-
-    name: str
-    amplitude: Json
-    status: Json | None
-    process: Json
-    mapping: Json
-    software_gain_db: float = 0.0
+_OFFSET_KEYS = {"UCoordinate": "uCoordinateOffset", "VCoordinate": "vCoordinateOffset"}
 
 
 def read_nde(path: Path) -> Iterator[Scan]:
@@ -74,88 +55,115 @@ def _name(entry: Json) -> str:
     return str(entry.get("name") or f"group {entry['id']}")
 
 
-def _by_id(items: list[Json], wanted: int | None) -> Json:
-    return next((item for item in items if item.get("id") == (wanted or 0)), {})
-
-
-def _version_3(entry: Json, setup: Json) -> _Group | None:
+def _version_3(entry: Json, setup: Json) -> NdeGroup | None:
     ascan = entry.get("dataset", {}).get("ascan", {})
     process = entry.get("ut") or entry.get("paut")
     if not (process and "amplitude" in ascan):
         return None
     value = ascan["amplitude"]["dataValue"]
     scale = ascan["amplitude"]["dataSampling"] | {"unitMin": value["min"], "unitMax": value["max"]}
-    mapping = _by_id(setup.get("dataEncodings", []), process.get("dataEncodingId"))
+    mapping = by_id(setup.get("dataEncodings", []), process.get("dataEncodingId"))
     amplitude = ascan["amplitude"] | {"dataValue": scale}
     process = {"refractedAngle": ascan.get("refractedAngle")} | process
-    return _Group(
+    return NdeGroup(
         _name(entry),
         amplitude,
         ascan.get("status"),
         process,
         mapping.get("discreteGrid", {}),
         process.get("softwareProcess", {}).get("gain", 0),
+        process.get("softwareProcess", {}).get("tcg"),
     )
 
 
-def _version_4(entry: Json, setup: Json) -> _Group | None:
+def _version_4(entry: Json, setup: Json) -> NdeGroup | None:
     # Reversed, so that the first of a class wins.
     datasets = {item.get("dataClass"): item for item in reversed(entry.get("datasets", []))}
     for step in entry.get("processes", []):
         process = step.get("ultrasonicConventional") or step.get("ultrasonicPhasedArray")
         if process and "AScanAmplitude" in datasets:
-            mapping = _by_id(setup.get("dataMappings", []), step.get("dataMappingId"))
-            return _Group(
+            mapping = by_id(setup.get("dataMappings", []), step.get("dataMappingId"))
+            return NdeGroup(
                 _name(entry),
                 datasets["AScanAmplitude"],
                 datasets.get("AScanStatus"),
                 process,
                 mapping | mapping.get("discreteGrid", {}),
                 sum(done.get("gain", 0) for done in entry["processes"]),
+                next(
+                    filter(None, (done.get("ultrasonicTcg") for done in entry["processes"])), None
+                ),
             )
     return None
 
 
-def _scans(file: h5py.File, group: _Group, setup: Json) -> Iterator[Scan]:
-    travel, *across, time = group.amplitude["dimensions"]
+def _scans(file: h5py.File, group: NdeGroup, setup: Json) -> Iterator[Scan]:
+    *axes, time = group.amplitude["dimensions"]
     amplitude = file[group.amplitude["path"]]
-    if time["axis"] != "Ultrasound" or amplitude.ndim != len(across) + 2:
+    if time["axis"] != "Ultrasound" or amplitude.ndim != len(axes) + 1:
         raise WeldlensError(f"{group.name}: Setup does not describe its {amplitude.shape} array.")
-    check_size(amplitude.shape[0], amplitude.shape[-1])
-    check_size(*amplitude.shape[:-1])
-    check_count(math.prod(amplitude.shape[1:-1]))
-    check_packing(amplitude.nbytes, amplitude.id.get_storage_size())
     # Unencoded scans are circular buffers, and their columns are moments rather than places.
     grid: Json = next(iter(group.mapping.get("dimensions", [])), {})
-    first = travel.get("lastCellRewrited", grid.get("lastCellRewrited"))
-    valid, saturated = _status(file, group, amplitude.shape[:-1])
-    specimen = _by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
-    for index, samples in read_lines(amplitude):
-        beam = _beam_entry(group, across, index)
-        start_s = beam.get("ultrasoundOffset", time.get("offset", beam.get("ascanStart", 0)))
-        start_m = travel.get("offset", 0)
-        if travel["axis"] == "UCoordinate":
-            start_m += beam.get("uCoordinateOffset", 0)
-        encoded = first is None and travel.get("unit", "Meter") == "Meter"
+    first = axes[0].get("lastCellRewrited", grid.get("lastCellRewrited"))
+    order = _reading_order(group, amplitude.shape, is_encoded=first is None)
+    travel, *across = (axes[number] for number in order)
+    positions, *sizes = (amplitude.shape[number] for number in order)
+    check_size(positions, amplitude.shape[-1])
+    check_size(*amplitude.shape[:-1])
+    check_count(math.prod(sizes))
+    check_packing(amplitude.nbytes, amplitude.id.get_storage_size())
+    valid, saturated = (
+        flags.transpose(order) for flags in _status(file, group, amplitude.shape[:-1])
+    )
+    specimen = by_id(setup.get("specimens", []), group.mapping.get("specimenId"))
+    value = group.amplitude["dataValue"]
+    is_encoded = first is None and _is_in_metres(travel) and "allCycle" not in group.mapping
+    for index, samples in read_lines(amplitude, along=order[0]):
+        entry = _beam_entry(group, across, index)
+        beam = beam_of(group, entry, setup, _line_m("VCoordinate", entry, across, index))
+        start_s = entry.get("ultrasoundOffset", time.get("offset", entry.get("ascanStart", 0)))
+        start_m = travel.get("offset", 0) + entry.get(_OFFSET_KEYS.get(travel["axis"], ""), 0)
+        # U runs along the weld.
+        if travel["axis"] == "VCoordinate":
+            line_m = _line_m("UCoordinate", entry, across, index)
+            line_mm = line_m * 1e3 if line_m is not None and is_encoded else None
+            beam = replace(beam, crosses_weld=True, crosses_at_mm=line_mm, exit_mm=None)
         line: tuple[slice | int, ...] = (slice(None), *index)
         yield make_scan(
-            _scan_name(group.name, across, index, amplitude.shape[1:-1]),
+            _scan_name(group.name, across, index, sizes),
             (np.roll(samples, -first, axis=0) if first else samples).T,
             modality="tofd" if "tofd" in group.process else "pulse-echo",
             rows=Axis(time["resolution"] * 1e6, start_s * 1e6, "µs"),
-            columns=Axis(travel["resolution"] * 1e3, start_m * 1e3) if encoded else None,
-            scale_source="encoder" if encoded else None,
-            thickness_mm=thickness_mm(specimen),
-            bevel=bevel_of(specimen),
-            curvature=curvature_of(specimen, group.mapping.get("surfaceId")),
-            beam=_beam(group, beam, setup, _exit_m(beam, across, index)),
-            amplitude=_amplitude_scale(group.amplitude["dataValue"]),
+            columns=Axis(travel["resolution"] * 1e3, start_m * 1e3) if is_encoded else None,
+            scale_source="encoder" if is_encoded else None,
+            beam=beam,
+            amplitude=_amplitude_scale(value),
+            value_range=(float(value["min"]), float(value["max"])),
             valid=np.roll(valid[line], -(first or 0)),
             saturated=np.roll(saturated[line], -(first or 0)),
+            **part_fields(specimen, group.mapping, beam),
         )
 
 
-def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+def _is_in_metres(axis: Json) -> bool:
+    return axis["axis"] in _OFFSET_KEYS and axis.get("unit", "Meter") == "Meter"
+
+
+def _reading_order(group: NdeGroup, shape: tuple[int, ...], *, is_encoded: bool) -> list[int]:
+    """Of the axes before time. The first gives a scan's columns.
+
+    A pulse-echo raster is read in lines along U, whichever way the probe travelled. Only then does an
+    echo have a length, and a bead a steady sound path.
+    """
+    names = [axis["axis"] for axis in group.amplitude["dimensions"]]
+    order = list(range(len(shape) - 1))
+    is_raster_along_v = names[:2] == ["VCoordinate", "UCoordinate"] and shape[1] > 1
+    if is_raster_along_v and is_encoded and "tofd" not in group.process:
+        order[:2] = 1, 0
+    return order
+
+
+def _status(file: h5py.File, group: NdeGroup, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
     """Which A-scans hold usable data and which saturate. Each file declares its own bits."""
     if group.status is None:
         return np.ones(shape, bool), np.zeros(shape, bool)
@@ -167,7 +175,7 @@ def _status(file: h5py.File, group: _Group, shape: tuple[int, ...]) -> tuple[np.
     return valid, status & bits.get("saturated", 0) > 0
 
 
-def _beam_entry(group: _Group, across: list[Json], index: tuple[int, ...]) -> Json:
+def _beam_entry(group: NdeGroup, across: list[Json], index: tuple[int, ...]) -> Json:
     """The process's settings, overridden by the beam's own."""
     laws = group.process.get("beams") or [{}]
     number = index[-1] if index and index[-1] < len(laws) else 0
@@ -175,60 +183,20 @@ def _beam_entry(group: _Group, across: list[Json], index: tuple[int, ...]) -> Js
     return group.process | laws[number] | own
 
 
-def _scan_name(
-    name: str, across: list[Json], index: tuple[int, ...], sizes: tuple[int, ...]
-) -> str:
+def _scan_name(name: str, across: list[Json], index: tuple[int, ...], sizes: list[int]) -> str:
     for dimension, number, size in zip(across, index, sizes, strict=True):
         if size > 1:
             name += f" {'beam' if dimension['axis'] == 'Beam' else 'line'} {number + 1}"
     return name
 
 
-def _exit_m(beam: Json, across: list[Json], index: tuple[int, ...]) -> float | None:
-    """V is measured from the weld's centreline: a beam's own offset, and its line's."""
-    lines = [
-        axis.get("offset", 0) + number * axis["resolution"]
-        for axis, number in zip(across, index, strict=True)
-        if axis["axis"] == "VCoordinate" and ("offset" in axis or "vCoordinateOffset" in beam)
-    ]
-    return (
-        sum(lines) + beam.get("vCoordinateOffset", 0)
-        if lines or "vCoordinateOffset" in beam
-        else None
-    )
-
-
-def _beam(group: _Group, entry: Json, setup: Json, exit_m: float | None) -> Beam:
-    pair = group.process.get("tofd", {})
-    probes = pair or group.process.get("pulseEcho") or group.process.get("pitchCatch") or {}
-    probe = _by_id(setup.get("probes", []), probes.get("probeId", probes.get("pulserProbeId")))
-    hertz = next(
-        (value.get("centralFrequency") for value in probe.values() if _has_frequency(value)), None
-    )
-    wedge = _by_id(setup.get("wedges", []), probe.get("wedgeAssociation", {}).get("wedgeId"))
-    # A beam of the dataset gives its skew on the part; a focal law only against its wedge.
-    on_part = entry if "vCoordinateOffset" in entry else wedge.get("positioning", {})
-    towards = {90: 1, 270: -1}.get(round(on_part.get("skewAngle", 0)) % 360)
-    aimed = not pair and (towards or entry.get("refractedAngle") == 0)
-    return Beam(
-        exit_mm=exit_m * 1e3 if aimed and exit_m is not None else None,
-        towards=towards or 1,
-        diameter_mm=aperture_mm(probe, probes),
-        reference_percent=None
-        if pair
-        else reference_percent(group.process, group.software_gain_db),
-        velocity_mm_us=entry["velocity"] / 1e3 if entry.get("velocity") else None,
-        angle_deg=entry.get("refractedAngle"),
-        separation_mm=pair["pcs"] * 1e3 if pair.get("pcs") else None,
-        frequency_mhz=hertz / 1e6 if hertz else None,
-        rectified=entry["rectification"] != "None" if "rectification" in entry else None,
-        # U runs along the weld.
-        crosses_weld=group.amplitude["dimensions"][0]["axis"] == "VCoordinate",
-    )
-
-
-def _has_frequency(value: Any) -> bool:
-    return isinstance(value, dict) and "centralFrequency" in value
+def _line_m(name: str, beam: Json, across: list[Json], index: tuple[int, ...]) -> float | None:
+    """Where on this axis the beam enters: its own offset, and its line's. V is from the weld's centreline."""
+    own = beam.get(_OFFSET_KEYS[name])
+    for axis, number in zip(across, index, strict=True):
+        if axis["axis"] == name and ("offset" in axis or own is not None or axis["quantity"] > 1):
+            return axis.get("offset", 0) + number * axis["resolution"] + (own or 0)
+    return own
 
 
 def _amplitude_scale(value: Json) -> AmplitudeScale:

@@ -47,6 +47,9 @@ def nde_setup(beams: list[Scan]) -> dict[str, Any]:
         "rectification": "Full" if beam.rectified else "None",
         "referenceAmplitude": beam.reference_percent or 0,
     }
+    if beam.has_tcg:
+        # A simulated beam does not weaken with distance, so its TCG is flat.
+        process["beams"] = [{"tcg": {"points": [{"time": 0, "gain": 0}]}} for _ in beams]
     process |= (
         {"tofd": {"pcs": beam.separation_mm / 1e3}} if beam.separation_mm else {"pulseEcho": {}}
     )
@@ -83,11 +86,11 @@ def nde_setup(beams: list[Scan]) -> dict[str, Any]:
     return {
         "version": "4.2.0",
         "groups": [group | {"processes": [{"id": 0, kind: process}]}],
-        "specimens": [specimen_of(scan.thickness_mm, scan.bevel)],
+        "specimens": [specimen_of(scan)],
         "probes": [{"id": 0, "conventionalRound": crystal}],
     }
 
 
 def _beam_entry(beam: Beam) -> dict[str, Any]:
-    entry = {"refractedAngle": beam.angle_deg, "skewAngle": 180 - 90 * beam.towards}
+    entry = {"refractedAngle": beam.angle_deg, "skewAngle": beam.towards * beam.skew_deg % 360}
     return entry | ({} if beam.exit_mm is None else {"vCoordinateOffset": beam.exit_mm / 1e3})

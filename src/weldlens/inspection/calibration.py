@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from weldlens.core.parts import SQUARE_DEG
 from weldlens.core.results import ScanCalibration
 from weldlens.core.scan import Scan
 from weldlens.inspection.results import rounded
@@ -21,7 +22,21 @@ def beam_calibration(scan: Scan) -> ScanCalibration:
         frequency_mhz=rounded(beam.frequency_mhz),
         reference_percent=rounded(beam.reference_percent),
         drop_db=rounded(beam.drop_db),
-        probe_offset_mm=rounded(beam.exit_mm),
+        probe_offset_mm=None if scan.why_unplaced or beam.crosses_weld else rounded(beam.exit_mm),
+        states=dict(beam.calibration_states) or None,
+    )
+
+
+def pulse_echo_calibration(scan: Scan) -> ScanCalibration:
+    beam = scan.beam
+    return structs.replace(
+        beam_calibration(scan),
+        skew_deg=None if beam.skew_deg == SQUARE_DEG else rounded(beam.skew_deg),
+        probe_diameter_mm=rounded(beam.diameter_mm),
+        group=beam.group,
+        tcg=beam.has_tcg or None,
+        dac=[(rounded(path), rounded(height)) for path, height in beam.dac] or None,
+        recording_db=rounded(beam.recording_db),
     )
 
 

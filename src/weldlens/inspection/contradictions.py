@@ -13,6 +13,7 @@ _BEAM_VALUES = {
     "separation_mm": "a probe separation of {:g} mm",
     "frequency_mhz": "a frequency of {:g} MHz",
     "diameter_mm": "a probe diameter of {:g} mm",
+    "skew_deg": "a skew of {:g}°",
     "exit_mm": "a probe offset of {:g} mm",
     "reference_percent": "a reference level of {:g} %",
 }
@@ -54,7 +55,24 @@ def contradictions(
     values += [
         (form, getattr(stored.beam, name), getattr(used.beam, name), "the procedure")
         for name, form in _BEAM_VALUES.items()
+        # Only an instrument's file, which names its groups, gives a skew of its own.
+        if name != "skew_deg" or stored.beam.group
     ]
+    if stored.from_root != used.from_root and (stored.from_root or stored.beam.group):
+        own, other = ("root", "cap") if stored.from_root else ("cap", "root")
+        notes.append(
+            f"The file says that it was scanned from the {own}, and the procedure the {other}."
+        )
+    if stored.curvature and stored.curvature.is_long_seam != (
+        used.curvature and used.curvature.is_long_seam
+    ):
+        notes.append("The procedure's part was used, and is not the kind that the file gives.")
+    diameters = (
+        2 * scan.curvature.outer_radius_mm if scan.curvature else None for scan in (stored, used)
+    )
+    values.append(
+        ("a pipe's diameter of {:g} mm", next(diameters), next(diameters), "the procedure")
+    )
     return notes + [
         f"The file gives {form.format(own)}, but {form.format(other)} was used, from {source}."
         for form, own, other, source in values

@@ -8,11 +8,10 @@ from weldlens.core.masks import runs
 from weldlens.core.results import Quality, ValidityFigures
 from weldlens.core.scan import Scan
 from weldlens.inspection.echo_evidence import pulse_echo_evidence, reached_share
-from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.inspection.measure.echo import clipped
+from weldlens.inspection.sensitivity import check_sensitivity
 from weldlens.inspection.validity import Validity, ValidityLimits
-from weldlens.physics.ascan import envelope
-from weldlens.physics.liveness import has_steady_band, is_only_noise
+from weldlens.physics.liveness import faded_columns, has_steady_band, is_only_noise
 from weldlens.physics.section import Ray, outside_weld_mm
 
 LOST_SHARE = 0.25
@@ -27,21 +26,13 @@ def check_pulse_echo(
     validity.evidence += pulse_echo_evidence(scan)
     validity.gaps += _ringing(scan)
     judge_echoes(scan, faded_columns(scan), slice(0, scan.shape[0]), validity, limits)
+    check_sensitivity(scan, validity)
     if reached_share(scan) == 0:
         validity.reasons.append("The range does not reach the weld.")
     if not validity.reasons and has_steady_band(scan):
-        validity.reasons.append("It shows an even band, and no echoes. Is it a pulse-echo scan?")
-
-
-def faded_columns(scan: Scan) -> np.ndarray:
-    """The columns where the grain and the weld's own echoes fade together. The wedge's noise does not."""
-    rows, columns = scan.shape
-    level = envelope(scan)[rows // 6 :]
-    mean, median = (
-        strength / (np.percentile(strength[scan.valid_columns], 85) or 1)
-        for strength in (level.mean(axis=0), np.median(level[:: rows // 512 + 1], axis=0))
-    )
-    return np.maximum(mean, median) < 1.4 * LOST_SHARE if median.any() else np.zeros(columns, bool)
+        validity.reasons.append(
+            "It is the same all along its length. Did the probe move, and is it a pulse-echo scan?"
+        )
 
 
 def judge_echoes(
@@ -53,7 +44,7 @@ def judge_echoes(
     validity.gaps += [
         Gap((start, 0, stop, scan.shape[0]), "lost coupling") for start, stop in runs(is_lost)
     ]
-    saturated = clipped(scan.data[zone].compress(valid, axis=1))
+    saturated = clipped(scan, scan.data[zone].compress(valid, axis=1))
     saturated_share = float(saturated.mean()) if saturated.size else 0.0
     quality: Quality = "clear"
     if saturated_share > _MOST_CLIPPED / 3:
@@ -83,7 +74,7 @@ def _ringing(scan: Scan) -> list[Gap]:
     ray = Ray.of(scan)
     if ray is None or not (scan.rows and scan.beam.velocity_mm_us):
         return []
-    path = RINGING_WAVELENGTHS * ray.wavelength_mm
+    path = ray.ringing_mm
     rows = min(
         round((2 * path / scan.beam.velocity_mm_us - scan.rows.start) / scan.rows.step),
         scan.shape[0],

@@ -4,19 +4,21 @@ Each check of a scan states its own items. `gathered` is the one list that the p
 the page and the report are made from.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from typing import get_args
 
 from msgspec import structs
 
+from weldlens.core.coverage import Coverage
 from weldlens.core.results import Evidence, EvidenceName, ScanResult
 from weldlens.inspection.coverage import joined
 from weldlens.inspection.validity import Validity, ValidityLimits
 
 _OF_RULES: tuple[EvidenceName, ...] = ("limits", "indications")
-_FROM_ANY_BEAM: tuple[EvidenceName, ...] = ("weld", "sensitivity")
-"""In a fan of beams, some pass the weld by and meet no bead."""
+_FROM_ANY_BEAM: tuple[EvidenceName, ...] = ("weld",)
+"""In a fan of beams, some pass the weld by."""
 _MOST_DEAD_SHARE = 0.5
 """Of the wall. Every ultrasonic scan has dead zones; beyond this, it shows less than it hides."""
 _NOT_KEPT = "An earlier weldlens inspected this scan, and kept no evidence. Inspect it again."
@@ -32,7 +34,7 @@ def with_evidence(result: ScanResult, validity: Validity, limits: ValidityLimits
         waived = f"The procedure waives it: {limits.sensitivity_waiver}"
         stated = restated(stated, Evidence("sensitivity", True, waived))
     # Whoever uses a detector that is unfit must hear of it, even with no rules.
-    notes = list(result.notes)
+    notes = [*result.notes, *validity.notes]
     if "detector" in missing and missing["detector"] not in validity.reasons:
         notes.append(missing["detector"])
     return structs.replace(result, evidence=stated, notes=notes)
@@ -80,7 +82,8 @@ def coverage_evidence(scan: ScanResult, allowed_mm: float = 0.0) -> Evidence:
     gaps = [gap for gap in scan.uninspected if not gap.dead_zone]
     length_mm = round(sum(gap.length_mm or 0 for gap in gaps), 2)
     causes = ", ".join(dict.fromkeys(gap.reason for gap in gaps))
-    dead = joined(gap.depth_mm for gap in scan.uninspected if gap.dead_zone and gap.depth_mm)
+    of_technique = (gap for gap in scan.uninspected if gap.dead_zone and not gap.offset_mm)
+    dead = joined(gap.depth_mm for gap in of_technique if gap.depth_mm)
     depths = " and ".join(f"{top:.1f} to {bottom:.1f} mm" for top, bottom in dead)
     dead_mm = sum(bottom - top for top, bottom in dead)
     doubt = None
@@ -92,6 +95,36 @@ def coverage_evidence(scan: ScanResult, allowed_mm: float = 0.0) -> Evidence:
         doubt = f"The dead zones, {depths} deep, are over half of the wall."
     elif not scan.validity.usable_share:
         doubt = "None of the weld's length is usable."
+    elif scan.coverage:
+        doubt = _section_doubt(scan.coverage)
+    elif scan.technique.follows_one_beam and scan.section and scan.section.faces:
+        doubt = None if scan.section.zone else _NOT_KEPT
     length = f"All but {length_mm:.1f} mm of the" if length_mm else "The whole"
     but_for = f", except in the dead zones {depths} deep" if dead else ""
-    return unless("coverage", doubt, f"{length} length was inspected{but_for}.")
+    across = f" {_section_text(scan.coverage)}" if scan.coverage else ""
+    return unless("coverage", doubt, f"{length} length was inspected{but_for}.{across}")
+
+
+def _section_doubt(coverage: Coverage) -> str | None:
+    zone = coverage.zone
+    if coverage.reached_share < 1:
+        percent = math.floor(100 * coverage.reached_share)
+        return f"The beams reached only {percent} % of {zone.wording}."
+    if sides := [face.side for face in coverage.faces if not face.is_met_in_zone]:
+        faces = f"the {sides[0]} fusion face" if len(sides) == 1 else "each fusion face"
+        return f"No beam met part of {faces} within {zone.face_tolerance_deg:g}° of its normal."
+    return None
+
+
+def _section_text(coverage: Coverage) -> str:
+    zone = coverage.zone
+    sentences = [
+        f"The beams reached all of {zone.wording}, {coverage.both_sides_share:.0%} of it from both "
+        f"sides, and met the fusion faces there within {zone.face_tolerance_deg:g}° of their normals "
+        "or in a corner."
+    ]
+    if not zone.is_whole:
+        sentences.append("The rest of the weld and its HAZ was not to be examined.")
+    if coverage.other_scans:
+        sentences.append(f"This counts {', '.join(coverage.other_scans)} too.")
+    return " ".join(sentences)

@@ -7,13 +7,16 @@ and to the fusion faces. Any doubt leaves it a flaw.
 
 from dataclasses import replace
 
+import numpy as np
+
 from weldlens.core.indication import GEOMETRY, Indication
 from weldlens.core.results import Span
 from weldlens.core.scan import Scan
 from weldlens.inspection.measure.echo import is_steady
+from weldlens.physics.ascan import envelope, pulse_samples
+from weldlens.physics.liveness import faded_columns
 from weldlens.physics.section import Ray, bead_spans, face_spans, outside_weld_mm
 
-RINGING_WAVELENGTHS = 5
 _EARLY_MM = 0.6
 """An echo any earlier than a bead's comes from something in front of it."""
 _LATE_MM, _LATE_SHARE = 2.0, 0.06
@@ -22,7 +25,11 @@ _CLEAR_MM = 3.0
 _STRONG_DB = -6
 """A local echo above this is never put down to scatter."""
 _SHEAR_OVER_COMPRESSION = 0.55
+_STOPPED_SHARE, _STOPPED_MM = 0.4, 10.0
+"""An echo has stopped where it stays 8 dB under its usual level for this far. The beads of Evident's
+angle-beam example fade as much only over shorter lengths."""
 _BEADS = {"root": "Root bead", "cap": "Far side of the cap"}
+_UNEXPLAINED = "The part's own shape, or a long flaw"
 
 
 def explain_geometry(scan: Scan, found: list[Indication]) -> list[Indication]:
@@ -31,34 +38,45 @@ def explain_geometry(scan: Scan, found: list[Indication]) -> list[Indication]:
 
 
 def _judged(scan: Scan, ray: Ray | None, found: Indication) -> Indication:
-    steady = is_steady(scan, found)
     if ray is None or found.path_mm is None:
-        doubt = "The part's own shape, or a long flaw: the beam is not known."
-        return found.noted(doubt) if steady else found
-    strong = found.amplitude_db is None or found.amplitude_db > _STRONG_DB
-    is_geometry, reason = _reason(ray, found.path_mm, steady=steady, strong=strong)
-    if is_geometry:
-        return replace(found, name=GEOMETRY, note=reason)
-    return found.noted(reason) if reason else found
+        doubt = f"{_UNEXPLAINED}: the beam is not known."
+        return found.noted(doubt) if is_steady(scan, found) else found
+    is_geometry, reason = _reason(scan, ray, found, found.path_mm)
+    if not is_geometry:
+        return found.noted(reason) if reason else found
+    explained = replace(found, name=GEOMETRY, note=reason)
+    if ray.angle_deg and (found.amplitude_db or 0) > 0:
+        return explained.noted("It is above the reference level, so check that no flaw lies there.")
+    return explained
 
 
-def _reason(ray: Ray, path: float, *, steady: bool, strong: bool) -> tuple[bool, str]:
-    wall = ray.thickness_mm
-    if path <= RINGING_WAVELENGTHS * ray.wavelength_mm:
+def _reason(scan: Scan, ray: Ray, found: Indication, path: float) -> tuple[bool, str]:
+    """Whether the echo is geometry, and what to say of it."""
+    wall, steady = ray.thickness_mm, is_steady(scan, found)
+    if path <= ray.ringing_mm:
         return True, "Wedge echo: within the ringing of the probe."
     if ray.angle_deg == 0 and wall and steady:
         times = round(path / wall)
         if times and abs(path - times * wall) <= 0.05 * times * wall + 0.5:
             return True, "Back wall." if times == 1 else "A repeat of the back wall."
-    if ray.part and not ray.part.is_flat_across_weld:
-        unknown = "The part's own shape, or a long flaw: on a long seam they are not told apart."
-        return False, unknown if steady else ""
-    if not (ray.knows_weld_shape and ray.angle_deg):
-        unknown = "The part's own shape, or a long flaw: give the bevel and probe offset to tell."
-        return False, unknown if ray.angle_deg and steady else ""
-    beads, outside = bead_spans(ray), outside_weld_mm(ray, path)
+    if ray.knows_weld_shape and ray.angle_deg:
+        return _reason_in_weld(scan, ray, found, path)
+    if not (ray.angle_deg and steady):
+        return False, ""
+    if ray.is_skewed:
+        return False, f"{_UNEXPLAINED}: with a skewed beam they are not told apart."
+    return False, f"{_UNEXPLAINED}: give the bevel and probe offset to tell."
+
+
+def _reason_in_weld(scan: Scan, ray: Ray, found: Indication, path: float) -> tuple[bool, str]:
+    steady, outside = is_steady(scan, found), float(outside_weld_mm(ray, path))
+    strong = found.amplitude_db is None or found.amplitude_db > _STRONG_DB
+    beads = [
+        ("root" if is_near == scan.from_root else "cap", span) for is_near, span in bead_spans(ray)
+    ]
     bead = next((name for name, span in beads if _fits(path, span)), None)
-    from_face = min((_apart(path, span) for span in face_spans(ray)), default=_CLEAR_MM)
+    faces = [(mirrors, _apart(path, span)) for mirrors, span in face_spans(ray)]
+    from_face = min((apart for _, apart in faces), default=_CLEAR_MM)
     from_bead = min((_apart(path, span) for _, span in beads), default=_CLEAR_MM)
     converted = next((name for name, span in beads if _fits(path, _converted(span, ray))), None)
     past_beads = beads and not bead and path > beads[0][1][1]
@@ -67,15 +85,30 @@ def _reason(ray: Ray, path: float, *, steady: bool, strong: bool) -> tuple[bool,
         return True, f"{source}: the beam has left the weld by this sound path."
     if not steady:
         return False, f"At the sound path of the {bead}, but local." if bead else ""
-    if bead and from_face > from_bead + _EARLY_MM:
+    # A face that would mirror the beam gets the benefit of the doubt, and any other only a tie.
+    if bead and all(apart > from_bead + _EARLY_MM * mirrors for mirrors, apart in faces):
+        if _starts_or_stops(scan, found):
+            return False, f"At the sound path of the {bead}, but it starts or stops along the scan."
         return True, f"{_BEADS[bead]}: at its sound path, along the scan."
     if from_face <= _EARLY_MM or bead:
         return False, "Runs along the scan at the sound path of a fusion face."
-    if converted:
+    if converted and not _starts_or_stops(scan, found):
         return True, f"Mode-converted at the {converted}: one crossing of the wall after its echo."
     if outside < -_CLEAR_MM and ray.depth(path)[1] == 1:
         return True, "Wedge echo: steady, and before the beam reaches the weld."
     return False, "Runs along the scan, and the weld's shape does not explain it."
+
+
+def _starts_or_stops(scan: Scan, found: Indication) -> bool:
+    """A bead runs the whole length of a weld, so an echo that does not has something else in it."""
+    rows, wander = found.window[0], round(pulse_samples(scan) / 2)
+    level = envelope(scan)[max(rows.start - wander, 0) : rows.stop + wander].max(axis=0)
+    level = level[scan.valid_columns & ~faded_columns(scan)]
+    length = max(round(_STOPPED_MM / scan.columns.step) if scan.columns else len(level) // 15, 2)
+    if len(level) <= length:
+        return False
+    faintest = np.lib.stride_tricks.sliding_window_view(level, length).max(axis=1).min()
+    return bool(faintest < _STOPPED_SHARE * np.median(level))
 
 
 def _converted(span: Span, ray: Ray) -> Span:

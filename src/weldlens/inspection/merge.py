@@ -2,38 +2,21 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import pairwise
 
 from weldlens.core.indication import GEOMETRY, Indication, View
+from weldlens.inspection.heights import could_be_tip, tips_mm
+from weldlens.inspection.sightings import Sighting
 from weldlens.physics.section import Ray
 
 _NEXT_BEAMS = 2
-_SURE = 0.57
-"""The score of an echo 2.5 dB over its threshold."""
 _VALLEY = 0.7
 """Two peaks across the beams are two reflectors if the echo between falls below this share."""
 _SAME_OFFSET_MM = 5.0
+_SAME_SKEW_DEG = 10.0
 _TALLEST_SHARE = 0.5
 """Of the wall: echoes further apart in depth are of different flaws."""
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """A measured indication of one beam."""
-
-    scan: int
-    ray: Ray
-    found: Indication
-    steady: bool
-
-    @property
-    def strength(self) -> float:
-        return self.found.amplitude_percent or self.found.score
-
-    @property
-    def path(self) -> float:
-        assert self.found.path_mm is not None
-        return self.found.path_mm
 
 
 def merge(sightings: list[Sighting], rays: dict[int, Ray]) -> list[tuple[int, Indication]]:
@@ -58,7 +41,7 @@ def _is_noise(flaw: list[list[Sighting]], rays: dict[int, Ray]) -> bool:
     beside = [rays.get(one.scan + way) for way in (-1, 1)]
     reach = float(one.ray.half_width_mm(one.path))
     overlapped = any(ray and _apart_mm(ray, one.ray, one.path) < reach for ray in beside)
-    return overlapped and not others and one.found.score < _SURE
+    return overlapped and not others and not one.is_sure
 
 
 def _stretches(sighting: Sighting) -> range:
@@ -105,6 +88,7 @@ def _same_echo(first: Sighting, second: Sighting) -> bool:
         first.scan == second.scan
         or first.steady != second.steady
         or ray.towards != other_ray.towards
+        or abs(ray.skew_deg - other_ray.skew_deg) > _SAME_SKEW_DEG
     ):
         return False
     moved = abs((ray.exit_mm or 0) - (other_ray.exit_mm or 0))
@@ -147,6 +131,9 @@ def _one_flaw(first: Sighting, second: Sighting) -> bool:
     else:
         across = one.offset_mm - other.offset_mm
     down = abs(one.depth_mm - other.depth_mm)
+    is_one_spot = down <= 2 * float(first.ray.half_width_mm(first.path))
+    if not (is_one_spot or could_be_tip(first, second)):
+        return False
     # A flaw on a fusion face leans.
     return abs(across) <= _SAME_OFFSET_MM + 0.6 * down and down <= _TALLEST_SHARE * (wall or 20)
 
@@ -167,11 +154,22 @@ def _joined(flaw: list[list[Sighting]]) -> tuple[int, Indication]:
     if len(ends) > 1:
         start, stop = min(span[0] for span in ends), max(span[1] for span in ends)
         found = replace(found, position_mm=start, along_mm=(start, stop), length_mm=stop - start)
-    depths = [_tip_depth(best, reflector[0]) for reflector in flaw]
-    if max(depths) - min(depths) > best.ray.wavelength_mm:
-        found = replace(found, top_mm=min(depths), height_mm=max(depths) - min(depths))
+    if tips := tips_mm(flaw):
+        found = replace(found, top_mm=tips[0], height_mm=tips[1] - tips[0])
+    if sides := _sides_mm(flaw[0]):
+        found = replace(
+            found, offset_mm=sum(sides) / 2, offset_range_mm=sides, width_mm=sides[1] - sides[0]
+        )
     return best.scan, found
 
 
-def _tip_depth(best: Sighting, tip: Sighting) -> float:
-    return tip.ray.tip_depth_mm(best.path if tip.scan == best.scan else tip.path, tip.path)
+def _sides_mm(reflector: list[Sighting]) -> tuple[float, float] | None:
+    """Where straight beams that lie side by side, as in a raster, lose the echo by 6 dB."""
+    peak = reflector[0]
+    straight = [one for one in reflector if one.ray.angle_deg == 0 and one.ray.exit_mm is not None]
+    exits = sorted({one.ray.exit_mm or 0 for one in straight})
+    if len(exits) < 2 or peak.ray.angle_deg or peak.ray.exit_mm is None:
+        return None
+    pitch = min(right - left for left, right in pairwise(exits))
+    strong = [one.ray.exit_mm or 0 for one in straight if one.strength >= peak.strength / 2]
+    return min(strong) - pitch / 2, max(strong) + pitch / 2

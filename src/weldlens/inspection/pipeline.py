@@ -32,7 +32,7 @@ from weldlens.inspection.examination import Examination
 from weldlens.inspection.fitness import detector_evidence
 from weldlens.inspection.gaps import gaps, unusable
 from weldlens.inspection.measure.echo import is_steady
-from weldlens.inspection.merge import Sighting, merge
+from weldlens.inspection.merge import merge
 from weldlens.inspection.results import (
     cross_section,
     found_welds,
@@ -41,9 +41,12 @@ from weldlens.inspection.results import (
     rounded_axis,
     uninspected,
 )
+from weldlens.inspection.sensitivity import is_recorded, with_gain_checked
 from weldlens.inspection.settings import Settings
+from weldlens.inspection.sightings import Sighting
 from weldlens.inspection.steps import measure, steps_for
 from weldlens.inspection.validity import Validity, ValidityLimits
+from weldlens.inspection.weld_coverage import with_coverage
 from weldlens.physics.section import Ray
 
 if TYPE_CHECKING:
@@ -89,6 +92,7 @@ def examine(
             doubtful = _interpreted(scan, weak, findings.layout)
         if findings.layout and not calls:
             _doubt_bare_part(findings.layout, validity, examination.settings.limits)
+        calls = steps_for(scan).sift(scan, _interpreted(scan, calls, findings.layout), validity)
         result = _scan_result(scan, findings, validity, detector.name)
         result = with_evidence(result, validity, examination.settings.limits)
         result = structs.replace(
@@ -97,21 +101,28 @@ def examine(
         examined.append(ExaminedScan(result, doubtful=doubtful))
         if ray := Ray.of(scan):
             rays[index] = ray
-        for call in _interpreted(scan, calls, findings.layout):
+        for call in calls:
             if ray and call.path_mm is not None:
                 sightings.append(Sighting(index, ray, call, is_steady(scan, call)))
             else:
                 settled.append((index, call))
 
+    results = with_gain_checked([scan.result for scan in examined], examination.settings.limits)
+    (results,) = with_coverage([results])
+    recorded = [
+        (index, call)
+        for index, call in settled + merge(sightings, rays)
+        if is_recorded(call, results[index])
+    ]
     # The numbers run through the file: group by group, and within a group along the weld.
-    groups = beam_groups([scan.result for scan in examined])
+    groups = beam_groups(results)
     rank = {index: place for place, group in enumerate(groups) for index in group.indices}
-    listed = sorted(settled + merge(sightings, rays), key=lambda pair: (rank[pair[0]], pair[1].box))
+    listed = sorted(recorded, key=lambda pair: (rank[pair[0]], pair[1].box))
     indications: list[list[IndicationResult]] = [[] for _ in examined]
     for number, (index, call) in enumerate(listed, start=1):
         examined[index].listed.append(call)
         indications[index].append(indication_result(call, number))
-    results = with_indications([scan.result for scan in examined], indications, examination.rules)
+    results = with_indications(results, indications, examination.rules)
     return [replace(scan, result=result) for scan, result in zip(examined, results, strict=True)]
 
 
@@ -139,6 +150,16 @@ def with_indications(
     return results
 
 
+def as_one_weld(
+    files: list[list[ScanResult]], rules: "dict[str, RuleSet]"
+) -> list[list[ScanResult]]:
+    """The results of the files of one weld, judged again with the coverage that they give together."""
+    return [
+        with_indications(scans, [scan.indications for scan in scans], rules)
+        for scans in with_coverage(files)
+    ]
+
+
 def _refuse_without_rules(scan: Scan, examination: Examination) -> None:
     if examination.rules and scan.technique.name not in examination.rules:
         covered = " and ".join(examination.rules)
@@ -156,9 +177,21 @@ def _search(scan: Scan, detector: Detector, settings: Settings) -> tuple[Finding
     doubts = [findings.unassessed, unfamiliar]
     validity = Validity(reasons=list(filter(None, doubts)), gaps=gaps(scan) + findings.gaps)
     steps_for(scan).check(scan, findings.layout, validity, settings.limits)
+    _doubt_places(scan, validity)
     fitness = detector_evidence(scan, findings.layout, detector.card, settings.limits)
     validity.evidence.append(Evidence("detector", False, unfamiliar) if unfamiliar else fitness)
     return findings, validity
+
+
+def _doubt_places(scan: Scan, validity: Validity) -> None:
+    if scan.why_unplaced:
+        doubt = f"Echoes cannot be placed, and get no depth: {scan.why_unplaced}."
+        validity.notes.append(doubt)
+        validity.evidence.append(Evidence("weld", False, doubt))
+    elif (ray := Ray.of(scan)) and ray.angle_deg and ray.part is None:
+        validity.notes.append(
+            "The wall is not known, so depths allow for no reflection of the beam."
+        )
 
 
 def _doubt_bare_part(layout: FilmLayout, validity: Validity, limits: ValidityLimits) -> None:

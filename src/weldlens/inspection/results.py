@@ -2,18 +2,23 @@
 
 from typing import overload
 
+from msgspec import structs
+
 from weldlens.core.flaw_kinds import iso_6520
 from weldlens.core.indication import Findings, Gap, Indication
+from weldlens.core.parts import SQUARE_DEG, Plate, plate_or_pipe
 from weldlens.core.results import (
     CrossSection,
     FoundWeld,
     IndicationResult,
     OtherView,
+    ScanResult,
     Span,
     Uninspected,
 )
-from weldlens.core.scan import Axis, Scan
+from weldlens.core.scan import Axis, Beam, Scan
 from weldlens.detect.regions import outline
+from weldlens.physics.section import Ray
 
 _CENTRELINE_POINTS = 16
 
@@ -36,24 +41,45 @@ def rounded_axis(axis: Axis | None) -> Axis | None:
 
 
 def cross_section(scan: Scan) -> CrossSection | None:
-    """None for a radiograph, or where the wall is not known."""
-    wall, bevel, towards = scan.thickness_mm, scan.bevel, scan.beam.towards
-    if scan.technique.is_radiography or not wall:
+    """None for a radiograph, or where the wall or the part's shape is not known."""
+    part = scan.part
+    if scan.technique.is_radiography or part is None or scan.unknown_shape:
         return None
-    if bevel is None:
-        return CrossSection(towards, [], None, None, scan.curvature)
+    plain = CrossSection(scan.beam.towards, [], None, None, scan.curvature, scan.from_root)
+    if part.bevel is None:
+        return plain
     faces = [
-        [
-            (rounded(offset), rounded(depth))
-            for offset, depth in zip(*bevel.corners(side, wall), strict=True)
-        ]
+        [(rounded(offset), rounded(depth)) for offset, depth in zip(*part.face(side), strict=True)]
         for side in (-1, 1)
     ]
-    cap, root = (
-        (rounded(width), rounded(height), rounded(middle))
-        for width, height, middle in (bevel.cap(wall), bevel.root(wall))
+    near, far = (
+        (rounded(width), rounded(height), rounded(middle)) for width, height, middle in part.beads()
     )
-    return CrossSection(towards, faces, cap, root, scan.curvature)
+    haz_mm = rounded(part.bevel.haz_mm)
+    return structs.replace(plain, faces=faces, cap=near, root=far, haz_mm=haz_mm, zone=scan.zone)
+
+
+def part_of(result: ScanResult) -> Plate | None:
+    """The plate or the pipe that a result describes, without its bevel."""
+    section = result.section
+    return plate_or_pipe(result.thickness_mm, None, section.curvature) if section else None
+
+
+def ray_of(result: ScanResult) -> Ray | None:
+    """The beam that a pulse-echo result describes, if it gives a part for it."""
+    known = result.calibration
+    if result.section is None or not result.technique.follows_one_beam:
+        return None
+    beam = Beam(
+        velocity_mm_us=known.velocity_mm_us,
+        angle_deg=known.angle_deg,
+        frequency_mhz=known.frequency_mhz,
+        exit_mm=known.probe_offset_mm,
+        towards=result.section.towards,
+        diameter_mm=known.probe_diameter_mm,
+        skew_deg=SQUARE_DEG if known.skew_deg is None else known.skew_deg,
+    )
+    return Ray.of_beam(beam, part_of(result))
 
 
 def found_welds(scan: Scan, findings: Findings) -> list[FoundWeld]:
@@ -106,6 +132,7 @@ def indication_result(found: Indication, number: int) -> IndicationResult:
         amplitude_db=rounded(found.amplitude_db, 1),
         along_mm=_span(found.along_mm),
         depth_range_mm=None if top is None or height is None else _span((top, top + height)),
+        offset_range_mm=_span(found.offset_range_mm),
         area_mm2=rounded(found.area_mm2, 4),
         shape=found.shape,
         leg=found.leg,

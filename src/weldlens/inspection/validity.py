@@ -33,6 +33,8 @@ class Validity:
     reasons: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Doubts that the user must hear of, even with no rules."""
 
     def record_usable(
         self, share: float, length_mm: float | None, limits: ValidityLimits, excused: float = 0.0

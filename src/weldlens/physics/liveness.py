@@ -7,6 +7,11 @@ from weldlens.core.masks import runs
 from weldlens.core.scan import Scan, per_scan
 from weldlens.physics.ascan import envelope, usual_trace
 
+_FADED_SHARE = 0.35
+"""A fall of 9 dB. The grain and the beads of a coupled scan never fall that far together."""
+_LOW_SHARE, _USUAL_LIKENESS = 0.6, 0.35
+"""The instrument's own noise may keep an uncoupled A-scan this high, where a coupled one can be as low.
+But noise is unlike its neighbours, where the A-scans of a part are at least this alike."""
 _FINGERPRINT_SAMPLES = 48
 _FAR_POSITIONS = 6
 _WINDOW_POSITIONS = 15
@@ -68,3 +73,31 @@ def has_steady_band(scan: Scan) -> bool:
     spread = 1.48 * usual_trace(np.abs(level - usual[:, None]), scan.valid_columns)
     steady = runs(usual > _STEADY_SPREADS * spread)
     return any(stop - start > _LONGEST_ECHO_SHARE * len(level) for start, stop in steady)
+
+
+@per_scan
+def faded_columns(scan: Scan) -> np.ndarray:
+    """The columns where the grain and the weld's own echoes fade together. The wedge's noise does not."""
+    rows, columns = scan.shape
+    level = envelope(scan)[rows // 6 :]
+    mean, median = (
+        strength / (np.percentile(strength[scan.valid_columns], 85) or 1)
+        for strength in (level.mean(axis=0), np.median(level[:: rows // 512 + 1], axis=0))
+    )
+    if not median.any():
+        return np.zeros(columns, bool)
+    share = np.maximum(mean, median)
+    is_faded, is_low = share < _FADED_SHARE, share < _LOW_SHARE
+    if (is_low & ~is_faded).any():
+        likeness = _likeness(level[:: rows // 512 + 1])
+        if (usual := np.median(likeness[scan.valid_columns])) > _USUAL_LIKENESS:
+            is_faded |= is_low & (likeness < usual / 3)
+    return is_faded
+
+
+def _likeness(level: np.ndarray) -> np.ndarray:
+    """Each column's correlation with the more alike of its neighbours."""
+    centred = level - level.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + np.float32(1e-12)
+    with_next = np.einsum("ij,ij->j", centred[:, 1:], centred[:, :-1])
+    return np.maximum(np.r_[with_next, 0], np.r_[0, with_next])

@@ -1,6 +1,7 @@
 """Many files through one examination, with each result kept in a folder as it finishes."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,7 +21,7 @@ from weldlens.core.serialising import read_json, write_json
 from weldlens.formats.inputs import OVERLAY_SUFFIX, VIEWS_SUFFIX, output_stem
 from weldlens.formats.scans import open_acquisition
 from weldlens.inspection.examination import Examination
-from weldlens.inspection.pipeline import examine_file
+from weldlens.inspection.pipeline import as_one_weld, examine_file
 from weldlens.reporting.results_folder import (
     KEPT_FOLDER,
     RESULTS_FILE,
@@ -31,6 +32,7 @@ from weldlens.reporting.results_folder import (
     remove_kept,
 )
 from weldlens.reporting.tables import write_indications
+from weldlens.reporting.weld_files import WeldFiles
 
 
 class _KeptFile(Struct, frozen=True):
@@ -62,6 +64,7 @@ class Batch(Collection[ScanResult]):
     folder: Path | None
     workers: Workers
     skipped: list[Path]
+    welds: WeldFiles = field(default_factory=WeldFiles)
     notes: list[str] = field(default_factory=list)
     _done: dict[str, _DoneFile] = field(default_factory=dict)
 
@@ -93,19 +96,38 @@ class Batch(Collection[ScanResult]):
         return done.sha256 if done else None
 
     def __iter__(self) -> Iterator[ScanResult]:
-        for file, done in self._done.items():
-            scans = done.held or []
-            if done.kept_as and self.folder:
-                # The folder's lock ends with the run, and lazy results are read after that.
-                key = _key(done.sha256, self.examination)
-                kept = _current(self.folder / KEPT_FOLDER / done.kept_as, key)
-                if kept is None:
-                    raise WeldlensError(
-                        f"{self.folder}: the results of {file} were replaced or deleted, "
-                        "perhaps by a later run. Inspect it again."
-                    )
-                scans = kept.scans
-            yield from (structs.replace(scan, file=file) for scan in scans)
+        files_of: dict[Hashable, list[str]] = defaultdict(list)
+        for file in self._done:
+            files_of[self.welds.weld_of(file)].append(file)
+        combined: dict[str, list[ScanResult]] = {}
+        for file in self._done:
+            scans, of_weld = self._results_of(file), files_of[self.welds.weld_of(file)]
+            if len(of_weld) > 1 and any(scan.coverage for scan in scans):
+                if file not in combined:
+                    combined = self._as_one_weld(of_weld)
+                scans = combined[file]
+            yield from scans
+
+    def _as_one_weld(self, files: list[str]) -> dict[str, list[ScanResult]]:
+        """The results of those that hold ultrasound, with the coverage that they give together."""
+        every = ((file, self._results_of(file)) for file in files)
+        own = {file: scans for file, scans in every if scans and scans[0].technique.is_ultrasound}
+        return dict(zip(own, as_one_weld(list(own.values()), self.examination.rules), strict=True))
+
+    def _results_of(self, file: str) -> list[ScanResult]:
+        done = self._done[file]
+        scans = done.held or []
+        if done.kept_as and self.folder:
+            # The folder's lock ends with the run, and lazy results are read after that.
+            key = _key(done.sha256, self.examination)
+            kept = _current(self.folder / KEPT_FOLDER / done.kept_as, key)
+            if kept is None:
+                raise WeldlensError(
+                    f"{self.folder}: the results of {file} were replaced or deleted, "
+                    "perhaps by a later run. Inspect it again."
+                )
+            scans = kept.scans
+        return [structs.replace(scan, file=file) for scan in scans]
 
     def __len__(self) -> int:
         return sum(done.count for done in self._done.values())
@@ -126,7 +148,7 @@ class Batch(Collection[ScanResult]):
             skipped=[
                 str(path) for path in self.skipped if not (folder and is_output(path, folder))
             ],
-            notes=self.notes,
+            notes=self.notes + self.welds.notes,
         )
         if folder:
             write_json(result, folder / RESULTS_FILE)

@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw
 from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.results import Span
 from weldlens.core.scan import Axis, Scan
-from weldlens.inspection.geometry import RINGING_WAVELENGTHS
 from weldlens.physics.ascan import envelope
 from weldlens.physics.section import Ray, path_mm
 from weldlens.reporting.overlay import INK, PAPER, font, ticks
@@ -53,12 +52,12 @@ class Projections:
         level = np.maximum.reduceat(envelope(scan), firsts, axis=1)
         level *= np.float32(scan.amplitude.percent_per_count if scan.amplitude else 1)
         paths = np.linspace(path_mm(scan, 0), path_mm(scan, scan.shape[0] - 1), scan.shape[0])
-        places, (low, high) = ray.part.trace(ray.angle_deg, paths), self._offsets
+        places, (low, high) = ray.places(paths), self._offsets
         across = (ray.exit_mm + ray.towards * places.ahead_mm - low) / (high - low)
         # A little past the cap, or for a straight beam past the back wall.
         longest = ray.part.crossing_mm(ray.angle_deg) * (2.15 if ray.angle_deg else 1.05)
         shown = (across >= 0) & (across < 1) & (paths < longest)
-        shown &= paths > RINGING_WAVELENGTHS * ray.wavelength_mm
+        shown &= paths > ray.ringing_mm
         depths = (places.depth_mm[shown] / ray.part.thickness_mm * (_DEPTH_CELLS - 1e-3)).astype(
             int
         )

@@ -1,6 +1,7 @@
-"""The weld's cross-section with its ultrasonic indications, as SVG."""
+"""The weld's cross-section with its ultrasonic indications and what its beams reached, as SVG."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.bevel import bead_arc
-from weldlens.core.parts import plate_or_pipe
+from weldlens.core.coverage import Coverage, ReachedFrom
+from weldlens.core.parts import Pipe
 from weldlens.core.results import CrossSection, IndicationResult, ScanResult, Span
 from weldlens.core.scan import Axis
+from weldlens.inspection.results import ray_of
 from weldlens.reporting.overlay import ticks
 
 Point = tuple[float, float]
@@ -18,11 +21,23 @@ Point = tuple[float, float]
 _WIDTH, _MARGIN, _TALLEST = 720, 44, 300
 _BEAD_ROOM_MM = 3
 _FLAW, _GEOMETRY, _INK = "#e0401e", "#2a78c8", "#556070"
-_LEGS = 3
+_LEGS = 2
 _LEGEND = (
     "In mm. Red: indication. Blue: geometry, as skip arithmetic plots it. Green: beam. "
-    "Yellow: dead zone."
+    "Yellow: not inspected."
 )
+_REACHED: dict[ReachedFrom, str] = {
+    "both sides": "#8fd3ab",
+    "the left": "#a9d3ee",
+    "the right": "#cdbdea",
+    "above": "#c9d6b8",
+    "nowhere": "#f6cf55",
+}
+_MET, _MISSED = (
+    'stroke="#0b6b3f" stroke-width="2.5"',
+    'stroke="#a3480a" stroke-width="2" stroke-dasharray="3 2"',
+)
+_KEY_ROW_PX, _KEY_LETTER_PX = 17, 6.2
 
 
 def weld_outline(section: CrossSection, wall_mm: float) -> np.ndarray | None:
@@ -44,6 +59,7 @@ class _Drawing:
         self._wall_mm, self._height = wall_mm, round(tall_mm * self._zoom + 46)
         self._elements: list[str] = []
         self._labels: list[Point] = []
+        self._key_rows = 0
         self.reach_mm = half_width / self._zoom
 
     def _at(self, offset: float, depth: float) -> Point:
@@ -53,6 +69,25 @@ class _Drawing:
     def shape(self, tag: str, points: Iterable[Point], style: str) -> None:
         places = " ".join("{},{}".format(*self._at(*point)) for point in points)
         self._elements.append(f'<{tag} points="{places}" {style}/>')
+
+    def area(self, outlines: list[list[Point]], style: str) -> None:
+        """An outline that lies inside another is a hole."""
+        loops = (" ".join("{},{}".format(*self._at(*point)) for point in own) for own in outlines)
+        path = " ".join(f"M {loop} Z" for loop in loops)
+        self._elements.append(f'<path d="{path}" fill-rule="evenodd" {style}/>')
+
+    def key(self, title: str, entries: dict[str, str]) -> None:
+        """A row under the picture. Each entry's words follow a stroke of its style."""
+        x, y = (
+            _MARGIN + len(title) * _KEY_LETTER_PX,
+            self._height + 11 + self._key_rows * _KEY_ROW_PX,
+        )
+        self._key_rows += 1
+        self._text(_MARGIN, y, title, anchor="start")
+        for words, style in entries.items():
+            self._elements.append(f'<path d="M {x + 8:.0f},{y - 4} h 16" {style}/>')
+            self._text(x + 28, y, words, anchor="start")
+            x += 32 + len(words) * _KEY_LETTER_PX
 
     def band(self, depths: Span, style: str) -> None:
         (top, bottom), reach = depths, self.reach_mm
@@ -86,6 +121,7 @@ class _Drawing:
         for share, words in ticks(Axis(wall, wall / 2), 1, wall * self._zoom / 28):
             self._text(_MARGIN - 6, self._at(0, share * wall)[1] + 4, words, anchor="end")
         self._text(_WIDTH / 2, height - 5, _LEGEND)
+        height += self._key_rows * _KEY_ROW_PX
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" font-size="11" '
             f'font-family="DejaVu Sans, sans-serif"><rect width="{_WIDTH}" height="{height}" fill="white"/>'
@@ -105,20 +141,21 @@ def section_svg(group: BeamGroup) -> str | None:
         for label, found, _ in group.listed
         if found.depth_mm is not None and found.depth_mm <= 1.1 * wall
     ]
-    outermost = [first, group.scans[-1]] if group.is_array else [first]
-    beams = [path for scan in outermost if (path := _beam_path(scan))]
+    beams = [path for scan in _outermost(group) if (path := _beam_path(scan))]
     offsets = [path[0][0] for path in beams] + [
         place[0] for _, found, place in marks if found.is_flaw
     ]
-    cap_reach = section.cap[0] / 2 + 6 if section.cap else 0
+    cap_reach = max(section.cap[0], section.root[0]) / 2 + 6 if section.cap and section.root else 0
     drawing = _Drawing(wall, max(wall, cap_reach, *(abs(offset) + 3 for offset in offsets)))
 
     drawing.band((0, wall), f'fill="#e9ecf0" stroke="{_INK}"')
     if (outline := weld_outline(section, wall)) is not None:
         drawing.shape("polygon", outline, f'fill="#cdd3db" stroke="{_INK}"')
     for gap in first.uninspected:
-        if gap.depth_mm:
+        if gap.depth_mm and not gap.offset_mm:
             drawing.band(gap.depth_mm, 'fill="#f0b400" opacity="0.3"')
+    if group.coverage:
+        _draw_coverage(drawing, group.coverage, section)
     centreline = [(0, -_BEAD_ROOM_MM), (0, wall + _BEAD_ROOM_MM)]
     drawing.shape(
         "polyline", centreline, f'stroke="{_INK}" stroke-dasharray="8 3 2 3" stroke-width="0.6"'
@@ -132,23 +169,45 @@ def section_svg(group: BeamGroup) -> str | None:
     return drawing.finished()
 
 
+def _draw_coverage(drawing: _Drawing, coverage: Coverage, section: CrossSection) -> None:
+    for area in coverage.areas:
+        drawing.area(area.outlines, f'fill="{_REACHED[area.reached_from]}"')
+    for face, corners in zip(coverage.faces, section.faces, strict=True):
+        offsets, depths = np.transpose(corners)
+        for spans, style in ((face.met_mm, _MET), (face.missed_mm, _MISSED)):
+            for top, bottom in spans:
+                own = np.r_[top, depths[(depths > top) & (depths < bottom)], bottom]
+                points = np.c_[np.interp(own, depths, offsets), own]
+                drawing.shape("polyline", points, f'fill="none" {style}')
+    swatches = {
+        str(area.reached_from): f'stroke="{_REACHED[area.reached_from]}" stroke-width="10"'
+        for area in coverage.areas
+    }
+    drawing.key("Weld and HAZ reached from:", swatches)
+    met = f"met within {coverage.zone.face_tolerance_deg:g}° of its normal, or in a corner"
+    drawing.key("Fusion face:", {met: _MET, "not met": _MISSED})
+    if not coverage.zone.is_whole:
+        drawing.key(f"To be examined: only {coverage.zone.wording}.", {})
+
+
+def _outermost(group: BeamGroup) -> list[ScanResult]:
+    """The first and the last beam of each probe."""
+    probes: dict[tuple[str | None, int], list[ScanResult]] = defaultdict(list)
+    for scan in group.scans:
+        probes[scan.probe].append(scan)
+    return [scan for own in probes.values() for scan in own[:: max(len(own) - 1, 1)]]
+
+
 def _beam_path(scan: ScanResult) -> list[Point]:
-    known, section = scan.calibration, scan.section
-    part = plate_or_pipe(scan.thickness_mm, None, section.curvature if section else None)
-    if section is None or part is None:
+    separation_mm, ray = scan.calibration.separation_mm, ray_of(scan)
+    if separation_mm and scan.thickness_mm:
+        return [(-separation_mm / 2, 0), (0, scan.thickness_mm), (separation_mm / 2, 0)]
+    if not (ray and ray.part and ray.exit_mm is not None):
         return []
-    if known.separation_mm:
-        return [(-known.separation_mm / 2, 0), (0, part.thickness_mm), (known.separation_mm / 2, 0)]
-    if known.probe_offset_mm is None or known.angle_deg is None:
-        return []
-    angle, towards = abs(known.angle_deg), section.towards * math.copysign(1, known.angle_deg)
     # A pipe is drawn unrolled, which bends the beam.
-    points_per_leg = 1 if part.is_flat_across_weld else 12
-    paths = np.linspace(0, _LEGS * part.crossing_mm(angle), _LEGS * points_per_leg + 1)
-    places = part.trace(angle, paths)
-    return list(
-        zip(known.probe_offset_mm + towards * places.ahead_mm, places.depth_mm, strict=True)
-    )
+    points_per_leg = 12 if isinstance(ray.part, Pipe) else 1
+    places = ray.places(np.linspace(0, ray.reflections[0][_LEGS], _LEGS * points_per_leg + 1))
+    return list(zip(ray.exit_mm + ray.towards * places.ahead_mm, places.depth_mm, strict=True))
 
 
 def _cut(path: list[Point], reach: float) -> list[Point]:

@@ -51,6 +51,9 @@ def _rows_of(scan: ScanResult) -> Iterator[Cells]:
         if gap.depth_mm:
             top, bottom = gap.depth_mm
             row |= {"depth_mm": top, "height_mm": round(bottom - top, 2)}
+        if gap.offset_mm:
+            left, right = gap.offset_mm
+            row |= {"offset_mm": round((left + right) / 2, 2), "width_mm": round(right - left, 2)}
         yield row
     if not scan.assessed:
         yield {"class": "not assessed", "note": " ".join(scan.reasons)}

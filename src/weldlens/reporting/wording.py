@@ -7,23 +7,32 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from weldlens.core.beam_groups import BeamGroup
-from weldlens.core.results import IndicationResult, Proposal, Uninspected
+from weldlens.core.results import IndicationResult, Proposal, ScanResult, Uninspected
 from weldlens.core.scan import scale_wording
 from weldlens.inspection.evidence import gathered
 
 _CALIBRATION = {
     "pixel_size_mm": "pixel {:g} mm",
     "angle_deg": "angle {:g}°",
+    "skew_deg": "skew {:g}°",
     "frequency_mhz": "{:g} MHz",
     "velocity_mm_us": "velocity {:g} mm/µs",
     "probe_offset_mm": "probe offset {:g} mm",
     "separation_mm": "probe separation {:g} mm",
     "reference_percent": "reference {:g} %",
+    "recording_db": "recording level {:g} dB",
     "lateral_wave_row": "lateral wave at row {:.0f}",
     "back_wall_row": "back wall at row {:.0f}",
     "wall_mm": "measured wall {:.1f} mm",
     "drop_db": "length by {:g} dB drop",
     "derived": "{} from the thickness",
+}
+_STATES = {
+    "tcg": "TCG",
+    "dac": "DAC",
+    "dgs": "DGS",
+    "wedgeDelay": "wedge delay",
+    "tofdWedgeDelay": "TOFD wedge delay",
 }
 _VALIDITY = {
     "usable_length_mm": "usable length {:g} mm",
@@ -134,13 +143,21 @@ def evidence_lines(group: BeamGroup) -> list[EvidenceLine]:
 
 
 def gap_texts(group: BeamGroup) -> list[str]:
-    return list(dict.fromkeys(_gap_text(gap) for scan in group.scans for gap in scan.uninspected))
+    texts = [_gap_text(gap, group.first) for scan in group.scans for gap in scan.uninspected]
+    if group.first.technique.follows_one_beam and group.coverage is None:
+        texts.append("perhaps much of the cross-section (what the beams reached is not known)")
+    return list(dict.fromkeys(texts))
 
 
-def _gap_text(gap: Uninspected) -> str:
+def _gap_text(gap: Uninspected, scan: ScanResult) -> str:
     x0, y0, x1, y1 = gap.box
     if gap.depth_mm:
         place = f"{gap.depth_mm[0]:.1f} to {gap.depth_mm[1]:.1f} mm deep"
+        if gap.offset_mm:
+            place += f" at offsets {gap.offset_mm[0]:.1f} to {gap.offset_mm[1]:.1f} mm"
+            axis, length_mm = scan.axes.columns, gap.length_mm
+            if axis and length_mm and length_mm < (scan.shape[1] - 1) * axis.step:
+                place += f", from {gap.from_mm:.1f} to {gap.to_mm:.1f} mm"
     elif gap.dead_zone:
         place = f"rows {y0} to {y1}"
     elif gap.from_mm is None:
@@ -159,6 +176,17 @@ def calibration_text(group: BeamGroup) -> str:
             phrases.append(re.sub("{.*}", f"{values[0]:g} to {values[-1]:g}", form))
         elif values:
             phrases.append(form.format(values[0]))
+    if any(scan.calibration.tcg for scan in group.scans):
+        phrases.append("TCG")
+    if any(scan.calibration.dac for scan in group.scans):
+        phrases.append("DAC curve")
+    states = dict.fromkeys(
+        f"{_STATES.get(name, name)} {'calibrated' if is_done else 'not calibrated'}"
+        for scan in group.scans
+        for name, is_done in (scan.calibration.states or {}).items()
+    )
+    if states:
+        phrases.append(f"the file says: {', '.join(states)}")
     source = scale_wording(group.first.scale_source)
     return "; ".join([*phrases, f"scale from {source}" if source else "no scale is known"])
 

@@ -20,6 +20,7 @@ from weldlens.review import forms
 from weldlens.review.findings import marks_of, reviewed, revise, shot_summary, sum_up
 from weldlens.review.marking import remeasured
 from weldlens.review.setups import Setup
+from weldlens.review.weld_shots import combine_coverage
 from weldlens.workspace.ledger import Change, Reader
 from weldlens.workspace.pyramid import keeping
 from weldlens.workspace.rows import Mark, Shot, ShotHeader, ShotSettings, StoredModel, Weld
@@ -141,6 +142,7 @@ def _store(
         error = forms.storable(" ".join(outcome.errors)) or None
         summary = shot_summary(structs.replace(shot, error=error), marks, scans)
         change.set(shot, state="ready" if scans else "failed", error=error, summary=summary)
+        combine_coverage(workspace, change, shot.weld)
         weld = change.get(Weld, shot.weld)
         if shot.summary:
             # Whoever has the old calls on their screen must not edit or sign by them.

@@ -13,7 +13,7 @@ from weldlens.core.results import IndicationResult
 from weldlens.core.scan import Scan
 from weldlens.formats.labels.shapes import box_label, polygon_label
 from weldlens.inspection.results import indication_result
-from weldlens.inspection.steps import measure
+from weldlens.inspection.steps import measure, steps_for
 from weldlens.physics import tofd
 from weldlens.physics.section import Ray, path_mm
 from weldlens.workspace.rows import Mark
@@ -50,23 +50,52 @@ def indication_of(scan: Scan, mark: Mark) -> Indication:
 
 
 def remeasured(scan: Scan, mark: Mark) -> IndicationResult:
+    """The mark's sizes from its box and its tips, with whatever of the model's call is still true."""
     (found,) = measure(scan, [indication_of(scan, mark)])
+    (explained,) = steps_for(scan).explain(scan, [found])
+    # The reviewer's class stands, whatever the note says of the weld's shape.
+    found = replace(found, note=explained.note)
     if mark.tips:
         top, bottom = sorted(_depth_mm(scan, row - 0.5, found) for row in mark.tips)
-        found = replace(
-            found,
-            depth_mm=top,
-            top_mm=top,
-            height_mm=bottom - top,
-            note="Tips placed by the reviewer.",
-        )
+        found = replace(found, depth_mm=top, top_mm=top, height_mm=bottom - top)
+        found = found.noted("Tips placed by the reviewer.")
     result = indication_result(found, mark.number)
     if mark.called is None:
         return structs.replace(result, score=None)
-    return structs.replace(result, views=mark.called.views)
+    return _with_what_holds(scan, result, mark.called)
+
+
+def _with_what_holds(
+    scan: Scan, result: IndicationResult, called: IndicationResult
+) -> IndicationResult:
+    """One box in one beam cannot show a call's other echoes, nor the height and width that they gave.
+
+    Those still hold if the box is still on the same echo.
+    """
+    ray = Ray.of(scan)
+    if ray is None or result.path_mm is None or called.path_mm is None:
+        return result
+    is_beside = result.box[0] < called.box[2] and called.box[0] < result.box[2]
+    if not is_beside or abs(result.path_mm - called.path_mm) > ray.wavelength_mm:
+        return result
+    kept = structs.replace(result, views=called.views)
+    if result.height_mm is None:
+        kept = structs.replace(
+            kept, height_mm=called.height_mm, depth_range_mm=called.depth_range_mm
+        )
+    if called.width_mm is not None:
+        kept = structs.replace(
+            kept,
+            width_mm=called.width_mm,
+            offset_mm=called.offset_mm,
+            offset_range_mm=called.offset_range_mm,
+        )
+    return kept
 
 
 def _depth_mm(scan: Scan, row: float, found: Indication) -> float:
+    if scan.why_unplaced:
+        raise WeldlensError(f"Tips give no depths in this scan: {scan.why_unplaced}.")
     if calibration := tofd.calibrate(scan):
         return calibration.depth_mm(
             row - float(np.median(calibration.marks.couplant_lag[found.window[1]]))

@@ -23,6 +23,7 @@ from weldlens.review.intake import refuse_unusable_settings
 from weldlens.review.marking import clipped_box, remeasured
 from weldlens.review.setups import Setup
 from weldlens.review.views import ShotContents, refuse_if_blind, shot_contents
+from weldlens.review.weld_shots import combine_coverage, judge_again
 from weldlens.workspace.ledger import Change, ConflictError, NotFoundError
 from weldlens.workspace.queue import history
 from weldlens.workspace.rows import Account, Mark, Shot, ShotHeader, ShotPlace, Signature, Weld
@@ -127,20 +128,9 @@ def save_shot(workspace: Workspace, account: Account, key: str, edit: forms.Shot
         if changes:
             refuse_unusable_settings(workspace, change, change.set(shot, **changes))
         if "iqi_wire" in changes:
-            _judge_again(workspace, change, key)
+            judge_again(workspace, change, key)
+        combine_coverage(workspace, change, weld.id)
         return revise(change, weld)
-
-
-def _judge_again(workspace: Workspace, change: Change, key: str) -> None:
-    """Bring a shot's summary up to date with what the rules now propose for it."""
-    shot = change.get(Shot, key)
-    if shot.state == "ready" and shot.scans:
-        marks = marks_of(change, shot)
-        summary = shot_summary(
-            shot, marks, reviewed(shot, marks, Setup.of(workspace, change, shot))
-        )
-        if summary != shot.summary:
-            change.set(shot, summary=summary)
 
 
 def save_weld(workspace: Workspace, account: Account, key: str, edit: forms.WeldEdit) -> Weld:
@@ -159,7 +149,7 @@ def sign(workspace: Workspace, account: Account, key: str, signing: forms.Signin
         _refuse_if_unfinished(weld, shots, signing)
         # An earlier weldlens may have proposed more than today's evidence allows.
         for shot in shots:
-            _judge_again(workspace, change, shot.id)
+            judge_again(workspace, change, shot.id)
         weld = sum_up(change, weld)
         doubt = _doubt(weld, shots)
         if doubt and signing.disposition == "accept" and not signing.comment:

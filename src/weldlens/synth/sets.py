@@ -8,9 +8,10 @@ import numpy as np
 from msgspec import Struct
 
 from weldlens.core.progress import Progress
+from weldlens.core.scan import Scan
 from weldlens.core.technique import Technique
 from weldlens.formats.made import Item
-from weldlens.synth.random_scans import random_scan
+from weldlens.synth.random_scans import random_scan, random_sectorial
 from weldlens.synth.virtual import Library
 
 SIZE_ASSUMPTION = (
@@ -68,3 +69,16 @@ def simulated_items(
             replace(label, flaw=f"{name}.{index}") for index, label in enumerate(labels, start=1)
         )
         yield Item(name, scan, named, "simulated", name)
+
+
+def sectorial_welds(
+    count: int, *, varied: bool, seed: int, progress: Progress
+) -> Iterator[tuple[Item, list[Scan]]]:
+    """Each weld's beams, after an item that has its name and its flaws but no samples."""
+    for number in range(1, count + 1):
+        progress("Simulating", number - 1, count)
+        rng = np.random.default_rng([seed, number, varied])
+        beams, labels = random_sectorial(rng, flawed=number % _SOUND_EVERY > 0, varied=varied)
+        name = f"sectorial{'-varied' if varied else ''}-seed{seed}-{number:05d}"
+        named = tuple(replace(label, flaw=f"{name}.1") for label in labels)
+        yield Item(name, Scan(name, np.empty((0, 0))), named, "simulated", name), beams

@@ -37,7 +37,7 @@ def with_proposals(scans: list[ScanResult], rules: RuleSet) -> list[ScanResult]:
             *(Proposal(UNDECIDED, None, reason) for scan in scans for reason in scan.reasons),
             *missing.values(),
             *(proposal for proposal in proposals if proposal.disposition != WITHIN),
-            Proposal(WITHIN, None, "No indication exceeds a rule."),
+            Proposal(WITHIN, None, _why_within(scans[0])),
         ]
     )
     shared = extended(overall, ScanProposal, rules=rules.title, notice=rules.notice)
@@ -49,6 +49,13 @@ def with_proposals(scans: list[ScanResult], rules: RuleSet) -> list[ScanResult]:
         ]
         judged.append(structs.replace(scan, indications=indications, proposal=shared))
     return judged
+
+
+def _why_within(first: ScanResult) -> str:
+    reason = "No indication exceeds a rule."
+    if first.coverage and not first.coverage.zone.is_whole:
+        return f"{reason} This speaks only for {first.coverage.zone.wording}."
+    return reason
 
 
 def _with_rules_evidence(scan: ScanResult, rules: RuleSet) -> ScanResult:

@@ -11,6 +11,9 @@ from weldlens.core.scan import Scan
 from weldlens.physics.ascan import envelope, zero_level
 from weldlens.physics.section import Ray, path_mm
 
+_ROUNDED_PEAK = 0.95
+"""Of the range. An instrument's filter rounds off a clipped peak, which its flag still shows."""
+
 
 def measure_echo(scan: Scan, layout: FilmLayout | None, found: Indication) -> Indication:
     if not found.outlined:
@@ -19,14 +22,18 @@ def measure_echo(scan: Scan, layout: FilmLayout | None, found: Indication) -> In
     inside = level[rows, columns] * found.mask
     if found.name == "near-surface" and scan.technique.has_lateral_wave:
         inside[:] = 0  # A change in the lateral wave has no drop to measure.
-    sized = with_amplitude(
-        scan, with_length(scan, found, level[rows].max(axis=0), inside.max(axis=0))
-    )
-    if (ray := Ray.of(scan)) is None:
-        return sized
-    # A long echo's time is its usual one. A clipped peak is flat, so its middle is taken.
+    sized = with_length(scan, found, level[rows].max(axis=0), inside.max(axis=0))
+    if ray := Ray.of(scan):
+        sized = _placed(
+            scan, ray, sized, path_mm(scan, rows.start + _peak_row(scan, found, inside))
+        )
+    return with_amplitude(scan, sized)
+
+
+def _peak_row(scan: Scan, found: Indication, inside: np.ndarray) -> float:
+    """A long echo's time is its usual one. A clipped peak is flat, so its middle is taken."""
     strength = (
-        np.median(inside[:, scan.valid_columns[columns]], axis=1)
+        np.median(inside[:, scan.valid_columns[found.window[1]]], axis=1)
         if is_steady(scan, found)
         else inside.max(axis=1)
     )
@@ -34,13 +41,26 @@ def measure_echo(scan: Scan, layout: FilmLayout | None, found: Indication) -> In
     weights = np.maximum(strength - 0.8 * strength[peak], 0)
     run = np.cumsum(weights == 0)
     weights *= run == run[peak]
-    path = path_mm(
-        scan,
-        rows.start
-        + (float(weights @ np.arange(len(weights)) / weights.sum()) if weights.any() else peak),
-    )
-    depth, leg = ray.depth(path)
-    return replace(sized, path_mm=path, depth_mm=depth, leg=leg, offset_mm=ray.offset_mm(path))
+    return float(weights @ np.arange(len(weights)) / weights.sum()) if weights.any() else peak
+
+
+def _placed(scan: Scan, ray: Ray, found: Indication, path: float) -> Indication:
+    """From where the probe was to where the reflector is."""
+    place, (depth, leg) = ray.places(path), ray.depth(path)
+    found = replace(found, path_mm=path, depth_mm=depth, leg=leg, offset_mm=ray.offset_mm(path))
+    along, across = float(place.along_mm), ray.towards * float(place.ahead_mm)
+    if scan.beam.crosses_at_mm is not None and found.offset_range_mm:
+        left, right = (end + across for end in found.offset_range_mm)
+        return replace(
+            found,
+            position_mm=scan.beam.crosses_at_mm + along,
+            offset_mm=(left + right) / 2,
+            offset_range_mm=(left, right),
+        )
+    if found.position_mm is None or scan.beam.crosses_weld:
+        return found
+    ends = found.along_mm and (found.along_mm[0] + along, found.along_mm[1] + along)
+    return replace(found, position_mm=found.position_mm + along, along_mm=ends)
 
 
 def is_steady(scan: Scan, found: Indication) -> bool:
@@ -62,6 +82,8 @@ def with_length(scan: Scan, found: Indication, along: np.ndarray, own: np.ndarra
         start, stop = drop_ends(along, own, found.x, scan.beam.drop_db)
     axis = scan.columns
     found = replace(found, position_mm=axis.at(start) if axis else None)
+    if axis and scan.beam.crosses_at_mm is not None and scan.technique.follows_one_beam:
+        return replace(found, offset_range_mm=(axis.at(start), axis.at(stop)))
     if scan.beam.crosses_weld or scan.shape[1] < 2:
         return found
     if start < 0 or stop > scan.shape[1] - 1:
@@ -98,23 +120,35 @@ def drop_ends(
 
 def with_amplitude(scan: Scan, found: Indication) -> Indication:
     values = scan.data[found.window]
-    peaks = (np.abs(values - np.float32(zero_level(scan))) * found.mask).max(
-        axis=0
-    ) * scan.valid_columns[found.window[1]]
+    sizes = np.abs(values - np.float32(zero_level(scan))) * found.mask
+    peaks = sizes.max(axis=0) * scan.valid_columns[found.window[1]]
     percent = float(peaks.max()) * scan.amplitude.percent_per_count if scan.amplitude else None
-    reference = scan.beam.reference_percent
-    # The instrument's flag covers a whole A-scan, so this echo must also reach the end of the range.
-    flagged = scan.saturated is None or bool(scan.saturated[found.x + peaks.argmax()])
+    reference = scan.beam.reference_at(found.path_mm)
+    # The instrument's flag covers a whole A-scan, so this echo must also come near the end of the range.
+    is_flagged = scan.saturated is not None and scan.saturated[found.x + peaks.argmax()]
+    with_data = found.mask & scan.valid_columns[found.window[1]]
     return replace(
         found,
         amplitude_percent=percent,
         amplitude_db=20 * math.log10(percent / reference) if percent and reference else None,
-        saturated=flagged and bool(clipped(values[found.mask]).any()),
+        saturated=bool(clipped(scan, values[with_data], _ROUNDED_PEAK if is_flagged else 1).any()),
     )
 
 
-def clipped(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind not in "ui":
+def clipped(scan: Scan, values: np.ndarray, share: float = 1.0) -> np.ndarray:
+    """Which of the scan's `values` reach this share of the range that its file declares, or its type holds."""
+    if scan.value_range:
+        lowest, highest = scan.value_range
+    elif values.dtype.kind in "ui":
+        highest = np.iinfo(values.dtype).max
+        lowest = -highest if values.dtype.kind == "i" else 0
+    else:
         return np.zeros(values.shape, bool)
-    top = np.iinfo(values.dtype).max - 1
-    return (values >= top) | (values <= -top) if values.dtype.kind == "i" else values >= top
+    zero = scan.amplitude.zero if scan.amplitude else 0
+    # Some instruments stop one count short.
+    slack = 1 if values.dtype.kind in "ui" else 1e-6 * (highest - lowest)
+    is_clipped = values >= zero + share * (highest - zero) - slack
+    # The bottom of a rectified range is no signal at all.
+    if zero - lowest > 0.5 * (highest - zero) and not scan.beam.rectified:
+        is_clipped |= values <= zero - share * (zero - lowest) + slack
+    return is_clipped
