@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from weldlens.core.indication import GEOMETRY, Indication
+from weldlens.core.indication import GEOMETRY, Indication, box_gap
 from weldlens.core.results import Span
 from weldlens.core.scan import Scan
-from weldlens.inspection.measure.echo import is_steady
+from weldlens.inspection.measure.echo import is_steady, with_amplitude
 from weldlens.physics.ascan import envelope, pulse_samples
 from weldlens.physics.liveness import faded_columns
 from weldlens.physics.section import Ray, bead_spans, face_spans, outside_weld_mm
@@ -34,7 +34,11 @@ _UNEXPLAINED = "The part's own shape, or a long flaw"
 
 def explain_geometry(scan: Scan, found: list[Indication]) -> list[Indication]:
     ray = Ray.of(scan)
-    return [_judged(scan, ray, call) for call in found]
+    judged = [_judged(scan, ray, call) for call in found]
+    local_flaws = [call for call in judged if call.name != GEOMETRY and not is_steady(scan, call)]
+    return [
+        _by_itself(scan, call, local_flaws) if call.name == GEOMETRY else call for call in judged
+    ]
 
 
 def _judged(scan: Scan, ray: Ray | None, found: Indication) -> Indication:
@@ -42,12 +46,23 @@ def _judged(scan: Scan, ray: Ray | None, found: Indication) -> Indication:
         doubt = f"{_UNEXPLAINED}: the beam is not known."
         return found.noted(doubt) if is_steady(scan, found) else found
     is_geometry, reason = _reason(scan, ray, found, found.path_mm)
-    if not is_geometry:
-        return found.noted(reason) if reason else found
-    explained = replace(found, name=GEOMETRY, note=reason)
-    if ray.angle_deg and (found.amplitude_db or 0) > 0:
-        return explained.noted("It is above the reference level, so check that no flaw lies there.")
-    return explained
+    if is_geometry:
+        return replace(found, name=GEOMETRY, note=reason)
+    return found.noted(reason) if reason else found
+
+
+def _by_itself(scan: Scan, echo: Indication, local_flaws: list[Indication]) -> Indication:
+    """A geometry echo with its own amplitude, and not that of a listed flaw which lies in it."""
+    inside = [flaw for flaw in local_flaws if box_gap(flaw.box, echo.box) < 0]
+    if inside and is_steady(scan, echo):
+        mask = echo.mask.copy()
+        for flaw in inside:
+            mask[:, max(flaw.x - echo.x, 0) : flaw.box[2] - echo.x] = False
+        if mask.any():
+            echo = replace(with_amplitude(scan, replace(echo, mask=mask)), mask=echo.mask)
+    if scan.beam.angle_deg and (echo.amplitude_db or 0) > 0:
+        return echo.noted("It is above the reference level, so check that no flaw lies there.")
+    return echo
 
 
 def _reason(scan: Scan, ray: Ray, found: Indication, path: float) -> tuple[bool, str]:

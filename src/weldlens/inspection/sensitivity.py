@@ -21,7 +21,7 @@ _USUAL_RECORDING_DB = -5
 _FAINTEST_STEADY_DB = -26
 """How far below the reference level a weld's own strongest echo, or its grain, may lie."""
 _FAINTEST_OF_ALL_DB = -20
-"""If nothing at all reaches this either, the scan is taken to be deaf. Grain peaks alone usually do."""
+"""If no echo at all reaches this, the scan is not assessed. In Evident's example, the grain alone does."""
 _LOWEST_REFERENCE_PERCENT = 10
 """Of the screen's height: 18 dB under the 80 % to which it is usually set."""
 _GIVE_ONE = "Give dac or reference_percent in the procedure."
@@ -41,7 +41,11 @@ def check_sensitivity(scan: Scan, validity: Validity) -> None:
         strongest_echo_db=round(decibels(strongest, 1), 1),
     )
     doubt = _doubt(scan, noise_db)
-    if doubt:
+    if beam.reference_percent < _LOWEST_REFERENCE_PERCENT:
+        height = f"{beam.reference_percent:.2g} % of the screen's height"
+        doubt = f"The gain is so low that the reference level is only {height}."
+        validity.reasons.append(doubt)
+    elif doubt:
         validity.notes.append(doubt)
     correction = "by the DAC curve" if beam.dac else "by the TCG"
     shown = (
@@ -84,12 +88,6 @@ def _against_reference(scan: Scan) -> tuple[np.ndarray, float]:
 def _doubt(scan: Scan, noise_db: float) -> str | None:
     """It gives no figure that differs from beam to beam, so that an array's beams share one note."""
     beam = scan.beam
-    assert beam.reference_percent
-    if beam.reference_percent < _LOWEST_REFERENCE_PERCENT:
-        return (
-            f"The gain is so low that the reference level is only {beam.reference_percent:.2g} % "
-            "of the screen's height."
-        )
     if not (beam.has_tcg or beam.dac):
         return (
             "The scan has no TCG and no DAC curve, so its reference level holds at only one sound "
@@ -119,8 +117,8 @@ def with_gain_checked(scans: list[ScanResult], limits: ValidityLimits) -> list[S
     for indices in probes.values():
         figures = [scans[index].validity for index in indices]
         steady_db = max(own.steady_echo_db or 0 for own in figures)
-        if steady_db < _FAINTEST_STEADY_DB:
-            is_deaf = max(own.strongest_echo_db or 0 for own in figures) < _FAINTEST_OF_ALL_DB
+        is_deaf = max(own.strongest_echo_db or 0 for own in figures) < _FAINTEST_OF_ALL_DB
+        if is_deaf or steady_db < _FAINTEST_STEADY_DB:
             for index in indices:
                 checked[index] = _too_faint(scans[index], steady_db, is_deaf=is_deaf)
     return checked

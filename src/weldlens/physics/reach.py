@@ -11,6 +11,8 @@ from weldlens.physics.section import LEGS, Ray, is_corner, off_normal_deg
 
 FROM_LEFT, FROM_RIGHT, REACHED, FACE_MET = 1, 2, 4, 8
 """The bits in which a point's coverage is given."""
+_STEP_MM = 0.01
+"""Over which the direction of a face or of a surface is taken."""
 _TOFD_WIDTH_SHARE = 0.25
 """Of the separation, to each side of the centreline. Further out, a point leaves one probe's beam."""
 
@@ -50,8 +52,7 @@ class RecordedBeam:
         ray, first_face = self.ray, len(targets.offset_mm) - len(targets.face_slopes)
         points = self.part.in_space(targets.offset_mm, targets.depth_mm)
         offsets, depths = targets.offset_mm[first_face:], targets.depth_mm[first_face:]
-        step_mm = 0.01
-        down_face = self.part.in_space(offsets + step_mm * targets.face_slopes, depths + step_mm)
+        down_face = self.part.in_space(offsets + _STEP_MM * targets.face_slopes, depths + _STEP_MM)
         down_face -= points[first_face:]
         in_corner = is_corner(self.part, depths, targets.face_slopes) & bool(ray.angle_deg)
         side = (FROM_LEFT if ray.towards > 0 else FROM_RIGHT) if ray.angle_deg else 0
@@ -61,10 +62,24 @@ class RecordedBeam:
             sight = ray.sight(points, leg)
             is_reached = (sight.widths <= 1) & (sight.path_mm >= self.paths_mm[0])
             is_reached &= sight.path_mm <= self.paths_mm[1]
+            if leg > 1:
+                is_reached &= ~self._comes_off_bead(points, leg, sight.direction)
             bits[is_reached] |= REACHED | side
             is_met = in_corner | (off_normal_deg(down_face, sight) <= tolerance_deg + 1e-3)
             bits[first_face:][is_met & is_reached[first_face:]] |= FACE_MET
         return bits
+
+    def _comes_off_bead(self, points: np.ndarray, leg: int, direction: complex) -> np.ndarray:
+        """Whether the part of the beam that meets each point was last reflected at a bead."""
+        _, offset, depth = (values[leg - 1] for values in self.ray.reflections)
+        low, high = self._bead_at(depth) or (0, 0)
+        start, beside = self.part.in_space(offset + np.array([0, _STEP_MM]), depth)
+        surface = (beside - start) / _STEP_MM
+        reflected_at = offset + ((points - start) / direction).imag / (surface / direction).imag
+        return (reflected_at > low) & (reflected_at < high)
+
+    def _bead_at(self, depth_mm: float) -> Span | None:
+        return self.beads_mm[int(depth_mm > self.part.thickness_mm / 2)]
 
     def _legs(self) -> int:
         """A bead is no mirror, so a beam is followed only until it meets one."""
@@ -72,7 +87,7 @@ class RecordedBeam:
             return 1
         ends = zip(*(values[1:] for values in self.ray.reflections), strict=True)
         for leg, (path, offset, depth) in enumerate(ends, start=1):
-            bead = self.beads_mm[int(depth > self.part.thickness_mm / 2)]
+            bead = self._bead_at(depth)
             if path > self.paths_mm[1] or (bead and bead[0] < offset < bead[1]):
                 return leg
         return LEGS

@@ -109,10 +109,14 @@ class _Drawing:
             self.shape("polyline", tips, f'stroke="{colour}" stroke-width="4"')
         fill = colour if found.is_flaw else "none"
         self._elements.append(f'<circle cx="{x}" cy="{y}" r="4" stroke="{colour}" fill="{fill}"/>')
-        while any(abs(x - left) < 26 and abs(y - top) < 12 for left, top in self._labels):
-            x += 26
-        self._labels.append((x, y))
-        self._text(x + 8, y + 4, label, colour, "start")
+        label_x = x
+        while any(abs(label_x - left) < 18 and abs(y - top) < 12 for left, top in self._labels):
+            label_x += 6
+        if label_x > x:
+            leader = f'd="M {x},{y + 4} v 3 H {label_x + 14:.1f}" fill="none" stroke-width="0.5"'
+            self._elements.append(f'<path {leader} stroke="{colour}"/>')
+        self._labels.append((label_x, y))
+        self._text(label_x + 6, y + 4, label, colour, "start")
 
     def finished(self) -> str:
         wall, reach, height = self._wall_mm, self.reach_mm, self._height
