@@ -194,7 +194,9 @@ def _line_m(name: str, beam: Json, across: list[Json], index: tuple[int, ...]) -
     """Where on this axis the beam enters: its own offset, and its line's. V is from the weld's centreline."""
     own = beam.get(_OFFSET_KEYS[name])
     for axis, number in zip(across, index, strict=True):
-        if axis["axis"] == name and ("offset" in axis or own is not None or axis["quantity"] > 1):
+        # One line with no offset does not say where the centreline is. Any U will do as a zero.
+        is_told = "offset" in axis or own is not None or axis.get("quantity", 1) > 1
+        if axis["axis"] == name and (is_told or name == "UCoordinate"):
             return axis.get("offset", 0) + number * axis["resolution"] + (own or 0)
     return own
 

@@ -68,9 +68,11 @@ class WeldSection(Strict):
 
     def apply(self, scan: Scan) -> Scan:
         from_root = self.scanned_from == "root" if self.scanned_from else scan.from_root
-        curvature = scan.curvature and replace(scan.curvature, from_inside=from_root)
+        curvature = scan.curvature
         if self.part:
             curvature = self._curvature(scan.thickness_mm, from_inside=from_root)
+        elif curvature and self.scanned_from:
+            curvature = replace(curvature, from_inside=from_root)
         return replace(
             scan,
             bevel=self.bevel_for(scan.bevel, scan.thickness_mm),

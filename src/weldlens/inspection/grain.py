@@ -14,8 +14,8 @@ _STANDS_OUT = score_of(2.0)
 _KEPT_DB = -6
 """An echo this near a known reference level is listed, whatever surrounds it."""
 _FEWEST_ECHOES = 8
-_LEAST_SHARE_OF_LENGTH = 0.2
-"""ML-NDT's frames have 10 to 19 such echoes, over about a quarter of their length or more."""
+_LEAST_SHARE_OF_LENGTH = 0.15
+"""ML-NDT's frames have 10 to 19 such echoes, over 18 % of their length or more."""
 _LEAST_SPREAD_PULSES = 2
 """Echoes at one sound path are a line of flaws, or a bead that comes and goes."""
 

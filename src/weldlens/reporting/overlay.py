@@ -101,7 +101,7 @@ def _summary(result: ScanResult) -> str:
         sentences.append("Thin boxes: echoes that are listed where they are strongest.")
     if any(weld.has_bead and weld.inspected_width_px for weld in result.weld_axes):
         sentences.append("Green: the band that was inspected.")
-    if result.uninspected:
+    if any(not gap.offset_mm for gap in result.uninspected):
         sentences.append("Yellow: not inspected.")
     return " ".join(sentences + result.notes)
 
