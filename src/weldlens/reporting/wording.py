@@ -180,13 +180,11 @@ def calibration_text(group: BeamGroup) -> str:
         phrases.append("TCG")
     if any(scan.calibration.dac for scan in group.scans):
         phrases.append("DAC curve")
-    states = dict.fromkeys(
-        f"{_STATES.get(name, name)} {'calibrated' if is_done else 'not calibrated'}"
-        for scan in group.scans
-        for name, is_done in (scan.calibration.states or {}).items()
-    )
-    if states:
-        phrases.append(f"the file says: {', '.join(states)}")
+    states = [state for scan in group.scans for state in (scan.calibration.states or {}).items()]
+    for is_done, words in ((True, "calibrated"), (False, "not calibrated")):
+        names = dict.fromkeys(_STATES.get(name, name) for name, own in states if own == is_done)
+        if names:
+            phrases.append(f"{words}: {', '.join(names)}")
     source = scale_wording(group.first.scale_source)
     return "; ".join([*phrases, f"scale from {source}" if source else "no scale is known"])
 
