@@ -129,6 +129,46 @@ class Client(httpx.Client):
         return self.write(f"welds/{weld}/sign", version=self.version(weld), **signing)
 
 
+def sign_in(page, client):
+    """Give a browser the client's session."""
+    address, cookies = str(client.base_url), client.cookies.items()
+    page.context.add_cookies(
+        [{"name": name, "value": own, "url": address} for name, own in cookies]
+    )
+
+
+def look(page, name):
+    if folder := os.environ.get("WELDLENS_SCREENS"):
+        page.wait_for_timeout(400)
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def settle(page):
+    """Wait until every view that is on the screen has painted all that it should."""
+    page.evaluate(
+        """async () => {
+          const isWhole = () => document.querySelector("canvas[data-whole=true]")
+            && !document.querySelector("canvas[data-whole=false]");
+          const deadline = performance.now() + 60000;
+          do {
+            await new Promise(requestAnimationFrame);
+            if (performance.now() > deadline) throw new Error("The views were never painted.");
+          } while (!isWhole());
+        }"""
+    )
+
+
+def screen_point(page, view, point):
+    """Where a point of a view is on the page. The rulers are 46 pixels wide and 22 high."""
+    canvas = page.get_by_label(view, exact=True)
+    box = canvas.bounding_box()
+    left, top, right, bottom = map(float, canvas.get_attribute("data-window").split(","))
+    return (
+        box["x"] + 46 + (point[0] - left) / (right - left) * (round(box["width"]) - 46),
+        box["y"] + 22 + (point[1] - top) / (bottom - top) * (round(box["height"]) - 22),
+    )
+
+
 class RefusedError(Exception):
     pass
 

@@ -9,39 +9,12 @@ from pathlib import Path
 
 import pytest
 from helpers import pdf_text
-from playwright.sync_api import expect, sync_playwright
-from station import PASSWORD, Client, Server
+from playwright.sync_api import expect
+from station import PASSWORD, Client, Server, look, settle
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 ROOT = Path(__file__).parents[2]
 STATIC = ROOT / "src/weldlens/web/static"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page(chromium):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-background-networking"]
-        )
-        page, problems = browser.new_page(viewport={"width": 1500, "height": 900}), []
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("dialog", lambda dialog: problems.append(dialog.message))
-
-        def note_policy_violation(line):
-            if "Content Security" in line.text:
-                problems.append(line.text)
-
-        page.on("console", note_policy_violation)
-        yield page
-        look(page, "last")
-        assert not problems
-
-
-def look(page, name):
-    if folder := os.environ.get("WELDLENS_SCREENS"):
-        page.wait_for_timeout(400)
-        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def submit(page, verb, **fields):
@@ -67,9 +40,14 @@ def first_account(page, server):
     expect(page.get_by_role("heading", name="Queue")).to_be_visible()
 
 
+def main_view(page):
+    """A radiograph's one view, or the B-scan of ultrasound."""
+    return page.get_by_label(re.compile("^(Scan|B-scan)$"))
+
+
 def drag(page, *shares):
     """From one place to another, each as shares of the viewer's width and height."""
-    box = page.get_by_label("Scan", exact=True).bounding_box()
+    box = main_view(page).bounding_box()
     start, stop = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in shares)
     page.mouse.move(*start)
     page.mouse.down()
@@ -80,7 +58,7 @@ def drag(page, *shares):
 def open_weld(page, name):
     page.get_by_role("link", name="Queue").click()
     page.get_by_role("link", name=name, exact=True).click()
-    expect(page.get_by_label("Scan", exact=True)).to_have_attribute("data-whole", "true")
+    settle(page)
 
 
 def replies_by_type(client):
@@ -108,7 +86,11 @@ def replies_by_type(client):
         for shot in record["shots"]:
             opened = client.read(f"shots/{shot['id']}")
             yield "OpenedShot", opened
-            yield "PictureFacts", client.read(f"shots/{shot['id']}/scans/0")
+            facts = client.read(f"shots/{shot['id']}/scans/0")
+            yield {"film": "PictureFacts", "sweep": "SweepFacts"}[facts["kind"]], facts
+            if facts.get("section"):
+                for reflector in client.read(f"shots/{shot['id']}/scans/0/reflectors"):
+                    yield "Reflector", reflector
             if opened["marks"] and not weld["signature"]:
                 unchanged = opened["marks"][0]["edit"] | {"version": client.version(weld["id"])}
                 yield "SavedMark", client.write(f"shots/{shot['id']}/marks", **unchanged)
@@ -213,7 +195,7 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
         look(page, "tofd")
         open_weld(page, "sectorial")
         page.locator(".calls tbody tr", has_text="echo").last.click()
-        beam = page.get_by_label("Beam").input_value()
+        beam = page.get_by_label("Beam", exact=True).input_value()
         page.mouse.move(640, 400)
         look(page, "sectorial")
         page.get_by_role("button", name="Top, side and end views").click()
@@ -221,8 +203,8 @@ def test_from_upload_through_review_to_a_signed_pdf(page, tmp_path, examples):
         look(page, "views")
         press("Escape")
         expect(page.get_by_role("dialog")).to_have_count(0)
-        press("]")
-        expect(page.get_by_label("Beam")).to_have_value(str(int(beam) + 1))
+        press("[")
+        expect(page.get_by_label("Beam", exact=True)).to_have_value(str(int(beam) - 1))
         page.get_by_role("link", name="Welders").click()
         expect(page.get_by_text("100 %: 1 of 1 welds")).to_be_visible()
         look(page, "welders")
@@ -252,7 +234,7 @@ def test_from_audit_through_approval_to_retraining(page, tmp_path, tofd_sets, to
         submit(page, "Add")
         expect(page.get_by_text("unapproved model")).to_have_count(16)
         page.keyboard.press("Enter")
-        expect(page.get_by_label("Scan", exact=True)).to_have_attribute("data-whole", "true")
+        settle(page)
         page.keyboard.press("n")
         with page.expect_response(re.compile("explanations/gradcam")) as explained:
             page.keyboard.press("e")
@@ -317,7 +299,7 @@ def test_from_audit_through_approval_to_retraining(page, tmp_path, tofd_sets, to
             experts=["ada"],
         )
         page.get_by_role("link", name="Answer (1 left)").click()
-        expect(page.get_by_label("Scan", exact=True)).to_have_attribute("data-whole", "true")
+        settle(page)
         page.keyboard.press("d")
         drag(page, (0.3, 0.3), (0.4, 0.4))
         look(page, "trial")
@@ -443,7 +425,7 @@ def test_a_mark_is_chosen_by_a_click_and_resized_by_its_corner(queue_page):
     drag(page, (0.4, 0.3), (0.5, 0.35))
     expect(chosen_row).to_have_count(1)
     drawn = chosen_row.inner_text()
-    canvas = page.get_by_label("Scan", exact=True)
+    canvas = main_view(page)
     size = canvas.bounding_box()
     canvas.click(position={"x": 5, "y": 5})
     expect(chosen_row).to_have_count(0)

@@ -14,7 +14,7 @@ from station import PASSWORD, RefusedError, Server, until
 
 import weldlens
 from weldlens.api.datasets import open_dataset
-from weldlens.web import oversight, reviewing
+from weldlens.web import oversight, reviewing, ultrasound
 
 HOSTILE = '=cmd|<img src=x onerror=alert(1)>#panic("x") ../../a'
 
@@ -38,7 +38,7 @@ def ivo(ada):
 
 
 def test_every_route_declares_the_type_of_its_reply():
-    for route in [*reviewing.router.routes, *oversight.router.routes]:
+    for route in [*reviewing.router.routes, *ultrasound.router.routes, *oversight.router.routes]:
         reply = typing.get_type_hints(route.endpoint)["return"]
         if not (isinstance(reply, type) and issubclass(reply, Response)):
             declared = typing.get_args(reply) or [reply]
@@ -53,7 +53,7 @@ def stranger(server):
 def test_no_route_but_sign_in_answers_without_an_account(server, ada):
     routes = [
         (f"/api{route.path}", method)
-        for router in (reviewing.router, oversight.router)
+        for router in (reviewing.router, ultrasound.router, oversight.router)
         for route in router.routes
         for method in route.methods
     ]

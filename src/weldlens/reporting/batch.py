@@ -229,18 +229,21 @@ def _draw(
 ) -> list[ScanResult]:
     """Write a file's pictures, and return its results with their names."""
     from weldlens.reporting.overlay import draw_overlay, write_jpeg
-    from weldlens.reporting.projections import Projections
     from weldlens.reporting.section import section_svg
 
     groups, named = beam_groups(results), list(results)
-    array = groups[0]
-    projections = Projections(array) if array.is_array else None
+    overviews = []
+    if groups[0].is_array:
+        from weldlens.reporting.views.overview import overviews_of
+
+        overviews = overviews_of(groups[0])
+    overview_of = {index: overview for overview in overviews for index in overview.indices}
     for index, (result, scan) in enumerate(zip(results, scans, strict=False)):
         name = f"{stem}-{index + 1}{OVERLAY_SUFFIX}"
         write_jpeg(draw_overlay(scan, result), folder / name)
         named[index] = structs.replace(result, overlay=name)
-        if projections:
-            projections.add(scan)
+        if index in overview_of:
+            overview_of[index].add(scan)
     for group in groups:
         index = group.indices[0]
         if drawing := section_svg(group):
@@ -248,9 +251,9 @@ def _draw(
             with replacing(folder / name) as partial_file:
                 partial_file.write_text(drawing, encoding="utf-8")
             named[index] = structs.replace(named[index], cross_section=name)
-    if projections and (picture := projections.picture()):
-        index = array.indices[0]
+    for overview in overviews:
+        index = overview.indices.start
         name = f"{stem}-{index + 1}{VIEWS_SUFFIX}"
-        write_jpeg(picture, folder / name)
+        write_jpeg(overview.picture(), folder / name)
         named[index] = structs.replace(named[index], projections=name)
     return named

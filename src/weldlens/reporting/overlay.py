@@ -72,7 +72,9 @@ def draw_overlay(scan: Scan, result: ScanResult, longest: int = _LONGEST) -> Ima
         else:
             draw.rectangle(corners, (*GAP_COLOUR, 110), GAP_COLOUR)
     for echo in result.also_seen:
-        draw.rectangle(frame.place(echo.box).ravel().tolist(), outline=(*_colour(echo.name), 130))
+        corners, colour = frame.place(echo.box).ravel().tolist(), (*_colour(echo.name), 130)
+        draw.rectangle(corners, outline=colour)
+        draw.text((corners[0] + 2, corners[1] + 1), str(echo.number), colour, font(12))
     _draw_indications(draw, frame, result.indications)
     _draw_axes(draw, frame, scan)
     title = " ".join(f"{Path(result.file).name} · {scan.name} · {scan.modality}".split())
@@ -164,12 +166,16 @@ def _draw_axes(draw: ImageDraw.ImageDraw, frame: _Frame, scan: Scan) -> None:
     draw.text((8, _TOP - 24), scan.rows.unit if scan.rows else "pixels", INK, small)
 
 
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
+    decade = 10 ** math.floor(math.log10(least))
+    return next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
+
+
 def ticks(axis: Axis | None, count: int, room: float) -> list[tuple[float, str]]:
     """Round values along an axis, each with its share of the way along."""
     axis = axis or Axis.of_pixels(1)
     low, high = axis.edge(0), axis.edge(count)
-    least = (high - low) / max(room, 1)
-    decade = 10 ** math.floor(math.log10(least))
-    step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
+    step = round_step((high - low) / max(room, 1))
     values = (step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1))
     return [((value - low) / (high - low), f"{value:g}") for value in values]

@@ -19,6 +19,7 @@ from weldlens.formats.procedure import Procedure
 from weldlens.inspection.acceptance.rules import RuleSet
 from weldlens.inspection.examination import Examination, by_modality, load_detector
 from weldlens.inspection.settings import Settings
+from weldlens.workspace.beams import kept_beam
 from weldlens.workspace.ledger import Change, NotFoundError, Reader
 from weldlens.workspace.pyramid import Pyramid, open_pyramid
 from weldlens.workspace.rows import Document, ShotHeader, ShotSettings
@@ -131,4 +132,6 @@ _pyramid = lru_cache(maxsize=16)(open_pyramid)
 
 @lru_cache(maxsize=8)
 def _scan(setup: Setup, index: int) -> Scan:
-    return setup.settings.apply(replace(setup.pyramid(index).scan), setup.path)
+    kept = kept_beam(setup.cache, index)
+    stored = kept.read() if kept else replace(setup.pyramid(index).scan)
+    return setup.settings.apply(stored, setup.path)

@@ -1,5 +1,7 @@
 """What the pages show of the queue, of a weld and of a shot."""
 
+from dataclasses import dataclass
+
 from msgspec import Struct
 
 from weldlens.core.beam_groups import BeamGroup, beam_groups
@@ -8,6 +10,7 @@ from weldlens.core.indication import GEOMETRY, Box
 from weldlens.core.results import IndicationResult, ScanResult, Span
 from weldlens.core.serialising import extended
 from weldlens.core.technique import Technique
+from weldlens.physics.sweeps import named_sweeps
 from weldlens.reporting import wording
 from weldlens.review.findings import (
     ListedShot,
@@ -19,7 +22,7 @@ from weldlens.review.findings import (
 )
 from weldlens.review.registry import model_standing
 from weldlens.review.setups import Setup
-from weldlens.workspace.ledger import ForbiddenError, Reader
+from weldlens.workspace.ledger import ForbiddenError, NotFoundError, Reader
 from weldlens.workspace.queue import PastEvent, QueueFilter, QueuePage, history, queue
 from weldlens.workspace.rows import (
     Account,
@@ -78,7 +81,9 @@ class ShownScan(ScanResult, frozen=True, kw_only=True):
 
     traits: Technique
     words: ScanWords
-    beams: int
+    sweep: int
+    """The index of the first scan that is shown together with it."""
+    sweep_name: str
 
 
 class EditablePart(Struct, frozen=True):
@@ -160,6 +165,30 @@ def load_shot(workspace: Workspace, account: Account, key: str) -> tuple[Shot, l
         return shot, marks_of(reader, shot), Setup.of(workspace, reader, shot)
 
 
+@dataclass(frozen=True)
+class UnmarkedScan:
+    """One scan of a shot, for the pictures that show nothing of what was found in it."""
+
+    setup: Setup
+    index: int
+    results: list[ScanResult]
+    """Of all the shot's scans. They hold no indications, since those are stored as marks."""
+
+    @property
+    def result(self) -> ScanResult:
+        return self.results[self.index]
+
+
+def unmarked_scan(workspace: Workspace, key: str, index: int) -> UnmarkedScan:
+    """It needs no account, since even a blind trial may see it."""
+    with workspace.read() as reader:
+        shot = reader.get(Shot, key)
+        scans = shot.scans or []
+        if not 0 <= index < len(scans):
+            raise NotFoundError("There is no such inspected scan.")
+        return UnmarkedScan(Setup.of(workspace, reader, shot), index, scans)
+
+
 def open_shot(workspace: Workspace, account: Account, key: str) -> OpenedShot:
     shot, marks, setup = load_shot(workspace, account, key)
     rules = setup.rules.get(shot.scans[0].modality) if shot.scans else None
@@ -184,6 +213,8 @@ def shot_contents(shot: Shot, marks: list[Mark], scans: list[ScanResult]) -> Sho
             edit = extended(mark, EditablePart)
             shown_marks.append(ShownMark(edit, not mark.called, found, wording.remark_text(found)))
     shown_scans = {}
+    names = named_sweeps(scans)
+    sweep_of = {index: indices for indices in names for index in indices}
     for group in beam_groups(scans):
         words = _words(group)
         for index, scan in zip(group.indices, group.scans, strict=True):
@@ -193,7 +224,8 @@ def shot_contents(shot: Shot, marks: list[Mark], scans: list[ScanResult]) -> Sho
                 indications=[],
                 traits=scan.technique,
                 words=words,
-                beams=len(group.scans),
+                sweep=sweep_of[index].start,
+                sweep_name=names[sweep_of[index]],
             )
     in_order = [shown_scans[index] for index in range(len(scans))]
     return ShotContents(extended(shot, ShotHeader), in_order, shown_marks)

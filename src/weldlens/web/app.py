@@ -12,7 +12,7 @@ from weldlens.core.errors import WeldlensError
 from weldlens.formats.toml import first_problem
 from weldlens.review.background import Background
 from weldlens.review.registry import offer_examples
-from weldlens.web import oversight, reviewing, sign_in
+from weldlens.web import oversight, reviewing, sign_in, ultrasound
 from weldlens.web.guard import Guard, TooLargeError
 from weldlens.web.replies import refusal
 from weldlens.workspace.ledger import ConflictError, ForbiddenError, NotFoundError
@@ -44,6 +44,7 @@ def make_app(workspace: Workspace, hosts: Sequence[str] = (), *, recover: bool =
     app.state.background = Background(workspace)
     app.include_router(sign_in.router)
     app.include_router(reviewing.router, prefix="/api")
+    app.include_router(ultrasound.router, prefix="/api")
     app.include_router(oversight.router, prefix="/api")
     app.mount("/", _Pages(directory=Path(__file__).with_name("static"), html=True))
     app.add_middleware(Guard, workspace=workspace, hosts=hosts)

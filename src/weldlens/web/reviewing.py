@@ -11,6 +11,7 @@ from pydantic import Json, RootModel
 from weldlens.reporting.report.render import as_html, as_pdf
 from weldlens.review import forms, pictures, review, views
 from weldlens.review.intake import TakenIn, take_in
+from weldlens.review.sweep_facts import SweepFacts
 from weldlens.review.weld_report import file_stem, weld_report
 from weldlens.web.replies import Store, TypedRoute, User, Work, download
 from weldlens.web.sign_in import address_of
@@ -115,13 +116,13 @@ def save_mark(store: Store, account: User, key: str, edit: forms.MarkEdit) -> re
     return review.save_mark(store, account, key, edit)
 
 
-@router.get("/shots/{key}/views.jpg")
-def get_projections(store: Store, account: User, key: str) -> Response:
-    return Response(pictures.projections(store, account, key), media_type="image/jpeg")
+@router.get("/shots/{key}/scans/{index}/views.jpg")
+def get_overview(store: Store, account: User, key: str, index: int) -> Response:
+    return Response(pictures.overview(store, account, key, index), media_type="image/jpeg")
 
 
 @router.get("/shots/{key}/scans/{index}")
-def get_scan(store: Store, key: str, index: int) -> pictures.PictureFacts:
+def get_scan(store: Store, key: str, index: int) -> pictures.PictureFacts | SweepFacts:
     return pictures.picture_facts(store, key, index)
 
 
@@ -129,15 +130,6 @@ def get_scan(store: Store, key: str, index: int) -> pictures.PictureFacts:
 def get_tile(store: Store, key: str, index: int, level: int, row: int, column: int) -> Response:
     return Response(
         pictures.tile(store, key, index, level, row, column),
-        media_type="application/octet-stream",
-        headers=_KEEP,
-    )
-
-
-@router.get("/shots/{key}/scans/{index}/traces/{column}")
-def get_trace(store: Store, key: str, index: int, column: int) -> Response:
-    return Response(
-        pictures.trace(store, key, index, column),
         media_type="application/octet-stream",
         headers=_KEEP,
     )

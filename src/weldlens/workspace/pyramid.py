@@ -13,6 +13,7 @@ from weldlens.core.files import replacing
 from weldlens.core.scan import Scan
 from weldlens.formats.scans import read_scans
 from weldlens.formats.setup import scan_fields, setup_of
+from weldlens.workspace.beams import is_beam, keep_beam
 
 TILE = 256
 _WORTH_KEEPING = 4_000_000
@@ -58,11 +59,13 @@ class Pyramid:
 
 
 def keeping(scans: Iterable[Scan], folder: Path) -> Iterator[Scan]:
-    """Pass a file's scans on, and write the pyramid of each that would be slow to read again."""
+    """Pass a file's scans on, and keep each that would be slow to read again for a picture."""
     samples = 0
     for index, scan in enumerate(scans):
         samples += scan.data.size
-        if samples > _WORTH_KEEPING and not (folder / f"{index}.json").exists():
+        if is_beam(scan):
+            keep_beam(scan, folder, index)
+        elif samples > _WORTH_KEEPING and not (folder / f"{index}.json").exists():
             _write(Pyramid.of(scan), folder, index)
         yield scan
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -94,7 +95,10 @@ def add_file(
 
     groups = beam_groups(results)
     for group in groups:
-        add_group(report, group, scans_of(group), more)
+        if group.is_array:
+            add_group(report, group, partial(scans_of, group), more)
+        else:
+            add_group(report, group, list(scans_of(group)).copy, more)
 
 
 def add_rules(report: Report, used: list[RuleSet | None]) -> None:

@@ -82,7 +82,7 @@ class Report:
         if body:
             self.blocks.append(GridTable([header[column] for column in kept], body))
 
-    def figures(self, items: Sequence[tuple[Image.Image | str, str]], across: int = 1) -> None:
+    def figures(self, items: Iterable[tuple[Image.Image | str, str]], across: int = 1) -> None:
         """Pictures, or SVG drawings, with their captions."""
         shown = []
         for picture, caption in items:

@@ -1,6 +1,6 @@
 """The part of a report that is about one scan, or about the beams of one array."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,20 +13,18 @@ from weldlens.detect.built_in import THRESHOLD
 from weldlens.reporting import wording
 from weldlens.reporting.display import display
 from weldlens.reporting.overlay import FLAW_COLOUR, draw_overlay
-from weldlens.reporting.projections import Projections
 from weldlens.reporting.report.blocks import Fact, Report
+from weldlens.reporting.report.ultrasound import Figure, ReadScans, ultrasonic_figures
 from weldlens.reporting.section import section_svg
 
-MOST_CLOSE_UPS = 120
+MOST_CLOSE_UPS, MOST_ULTRASONIC_CLOSE_UPS = 120, 45
+"""Of one group. They fill about 4 pages for a radiograph, and up to 15 for ultrasound."""
 _CLOSE_UP_PX = 260
 _WIDEST_PX = 1200
 """Any wider, and the lettering would print too small."""
 
 
-def add_group(
-    report: Report, group: BeamGroup, scans: Iterable[Scan], more: Iterable[Fact]
-) -> None:
-    """`scans` are the group's, and each is looked at once."""
+def add_group(report: Report, group: BeamGroup, read: ReadScans, more: Iterable[Fact]) -> None:
     report.heading(group.title)
     for reason in wording.reasons_not_assessed(group):
         report.notice(f"NOT ASSESSED. {reason}")
@@ -39,37 +37,39 @@ def add_group(
         for item in wording.evidence_lines(group)
     )
 
-    flaws = [listed for listed in group.listed if listed.indication.is_flaw]
-    strongest = sorted(flaws, key=lambda listed: -(listed.indication.score or 1))[:MOST_CLOSE_UPS]
-    labels = {listed.label for listed in strongest}
-    shown = [listed for listed in flaws if listed.label in labels]
-    projections = Projections(group) if group.is_array else None
-    overview, close_ups = None, []
-    for result, scan in zip(group.scans, scans, strict=False):
-        overview = overview or draw_overlay(scan, result, _WIDEST_PX)
-        if projections:
-            projections.add(scan)
-        close_ups += [
-            (_close_up(scan, found), f"{label} {found.name}")
-            for label, found, own in shown
-            if own is result
-        ]
-    if projections:
-        overview = projections.picture() or overview
-    pictures = (overview, "Overview"), (section_svg(group), "Cross-section")
-    report.figures([(picture, caption) for picture, caption in pictures if picture])
+    is_film = group.first.technique.is_radiography
+    strongest = sorted(group.flaws, key=lambda found: -(found.score or 1))
+    most = MOST_CLOSE_UPS if is_film else MOST_ULTRASONIC_CLOSE_UPS
+    numbers = {found.number for found in strongest[:most]}
+    overviews, close_ups = (_film_figures if is_film else ultrasonic_figures)(group, read, numbers)
+    report.figures(overviews)
+    if drawing := section_svg(group):
+        report.figures([(drawing, "Cross-section")])
     if group.listed:
         report.heading("Indications", 2)
         report.table(*wording.indication_table(group))
-    if close_ups:
-        are_all = len(shown) == len(flaws)
-        report.heading("Close-ups" if are_all else f"Close-ups of the {len(shown)} strongest", 2)
-        report.figures(close_ups, across=5)
+    if numbers:
+        are_all = len(strongest) <= most
+        report.heading("Close-ups" if are_all else f"Close-ups of the {most} strongest", 2)
+        report.figures(close_ups, across=5 if is_film else 1)
+
+
+def _film_figures(
+    group: BeamGroup, read: ReadScans, numbers: set[int]
+) -> tuple[list[Figure], Iterator[Figure]]:
+    (scan,) = read()
+    close_ups = (
+        (_close_up(scan, found), f"{label} {found.name}")
+        for label, found, _ in group.listed
+        if found.number in numbers
+    )
+    return [(draw_overlay(scan, group.first, _WIDEST_PX), "Overview")], close_ups
 
 
 def _facts(group: BeamGroup, more: Iterable[Fact]) -> list[Fact]:
     first = group.first
     detector = "threshold detector (no trained model)" if first.model == THRESHOLD else first.model
+    first_gap, *other_gaps = wording.gap_texts(group) or ["nothing"]
     return [
         ("File SHA-256", first.sha256),
         ("Detector", detector),
@@ -77,7 +77,8 @@ def _facts(group: BeamGroup, more: Iterable[Fact]) -> list[Fact]:
         ("Thickness", f"{first.thickness_mm:g} mm" if first.thickness_mm else "not known"),
         ("Calibration", wording.calibration_text(group)),
         ("Validity", wording.validity_text(group)),
-        ("Not inspected", "; ".join(wording.gap_texts(group)) or "nothing"),
+        ("Not inspected", first_gap),
+        *(("", gap) for gap in other_gaps),
         *more,
         ("Proposed", wording.proposal_text(first.proposal) if first.proposal else None),
     ]
@@ -86,12 +87,8 @@ def _facts(group: BeamGroup, more: Iterable[Fact]) -> list[Fact]:
 def _close_up(scan: Scan, found: IndicationResult) -> Image.Image:
     box, scan_size = np.reshape(found.box, (2, 2)), np.array(scan.shape[::-1])
     flaw_size = box[1] - box[0]
-    if scan.technique.is_radiography:
-        size = np.minimum(max(int(1.5 * flaw_size.max()), 96), scan_size)
-        drawn = np.maximum(size * _CLOSE_UP_PX // size.max(), 1)
-    else:
-        size = np.minimum(np.maximum(flaw_size * [1.6, 3], [40, 100]), scan_size).astype(int)
-        drawn = np.full(2, _CLOSE_UP_PX)
+    size = np.minimum(max(int(1.5 * flaw_size.max()), 96), scan_size)
+    drawn = np.maximum(size * _CLOSE_UP_PX // size.max(), 1)
     corner = ((box.sum(axis=0) - size) // 2).clip(0, scan_size - size)
     (x, y), (width, height) = corner, size
     part = replace(

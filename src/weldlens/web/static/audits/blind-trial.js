@@ -18,7 +18,7 @@ const INSTRUCTION = "Draw a close box round every flaw that you would call. A sc
 export function blindTrial(leaving) {
   const viewer = new Viewer();
   const panel = element("aside");
-  const footer = element("div.row.readout", viewer.readout, viewer.controls.elements());
+  const footer = element("div.row.readout", viewer.readout, viewer.controls);
   // The empty element stands where the weld page has its toolbar.
   const stage = element("div.stage", element("div"), viewer.element, footer);
   const page = element("div.bench.trial", stage, panel);
@@ -65,11 +65,11 @@ export function blindTrial(leaving) {
   }
 
   listenForKeys(
-    [
+    () => [
       { key: "D", help: "Draw", action: startBox },
       { key: "Z", help: "Undo", action: undo },
       { key: "Enter", help: "Save and next", action: save },
-      ...viewer.controls.shortcuts(),
+      ...viewer.shortcuts(),
     ],
     leaving,
   );

@@ -139,11 +139,11 @@
  * @property {string | null} scale_source
  * @property {Calibration} calibration
  * @property {object | null} section It is null where no cross-section can be drawn.
- * @property {number} beams
+ * @property {number} sweep The index of the first scan that is shown together with it.
+ * @property {string} sweep_name
  * @property {string[]} reasons Why the scan could not be assessed.
  * @property {string[]} notes Such as where the settings and the file disagree.
  * @property {{box: Box, dead_zone: boolean}[]} uninspected
- * @property {{box: Box, class: string}[]} also_seen Indications that are listed under other beams.
  * @property {Proposal | null} proposal
  * @property {ScanWords} words The server's own sentences about the scan.
  *
@@ -169,18 +169,93 @@
  */
 
 /**
- * @typedef {object} PictureFacts What the viewer needs to fetch a scan's tiles and show them.
+ * @typedef {object} PictureFacts What the viewer needs to fetch a radiograph's tiles and show them.
  * Tiles hold 16-bit codes, and the scan's own value is `low + code * step`.
- * @property {Technique} traits
+ * @property {"film"} kind
  * @property {[rows: number, columns: number]} shape
  * @property {Axes} axes
  * @property {number} levels Level 0 is the scan itself, and each further level halves its sides.
  * @property {number} tile The side of a tile, in pixels.
  * @property {Span} window The codes that are black and white at first.
- * @property {number | null} zero The code of zero amplitude, in ultrasound.
- * @property {number | null} percent The amplitude of one code, in percent of screen height.
  * @property {number} low
  * @property {number} step
+ */
+
+// The views of ultrasound. Each leg of the sound is drawn below the one before, in a mirror image
+// of the wall. A depth in that picture is called "unfolded".
+
+/**
+ * @typedef {object} SweepFacts A sweep is the beams that one probe fires at each position.
+ * @property {"sweep"} kind
+ * @property {Technique} traits
+ * @property {[rows: number, columns: number]} shape
+ * @property {Beam[]} beams
+ * @property {boolean} is_in_percent Otherwise amplitudes are as they are stored.
+ * @property {boolean} is_rectified
+ * @property {number} full_scale The amplitude at the palette's end, with no soft gain.
+ * @property {number[][]} palette Red, green and blue, from the lowest amplitude to the highest.
+ * @property {boolean} is_palette_signed Whether zero is in its middle.
+ * @property {number[]} no_data_colour
+ * @property {SectionLayout | null} section It is null if the echoes cannot be placed.
+ * @property {string | null} why_unplaced
+ * @property {TofdFacts | null} tofd
+ */
+
+/**
+ * @typedef {object} Beam
+ * @property {number} scan
+ * @property {number | null} angle_deg
+ * @property {Axes} axes
+ * @property {{rows: number[], percent: number[]} | null} reference Its level at some rows. There
+ *   is none after the last of them.
+ * @property {Track | null} track
+ */
+
+/**
+ * @typedef {object} Track Where a beam is at some of its rows. Between them it is a straight line.
+ * @property {number[]} rows
+ * @property {number[]} path_mm
+ * @property {number[]} offset_mm
+ * @property {number[]} depth_mm
+ * @property {number[]} unfolded_mm
+ * @property {(number | null)[]} leg
+ * @property {number[]} along_mm How far a skewed beam is ahead of its probe.
+ */
+
+/**
+ * @typedef {object} SectionLayout Boxes and points are in offsets and unfolded depths.
+ * @property {string} title
+ * @property {Box} box
+ * @property {Box} home What the S-scan shows at first.
+ * @property {Span} plan_offsets What the C-scan shows at first.
+ * @property {Span[]} gates
+ * @property {{kind: LineKind, points: Point[]}[]} lines
+ * @property {[kind: LineKind, offset: number][]} plan_lines
+ * @property {Point[][]} unreached Polygons. One that lies inside another is a hole in it.
+ * @property {number[]} unfolded_mm
+ * @property {number[]} depth_mm The true depth at each of those unfolded ones.
+ * @property {boolean} is_from_centreline Otherwise offsets are from where the beams enter.
+ *
+ * @typedef {"surface" | "weld" | "haz" | "centreline"} LineKind
+ */
+
+/**
+ * @typedef {object} TofdFacts
+ * @property {number[]} lag For each column, the rows by which straightening moves it up.
+ * @property {number[]} wall_rows The straightened row at each edge between the rows of the picture
+ *   of the wall.
+ * @property {number[] | null} depth_mm The depth of each of those edges.
+ */
+
+/**
+ * @typedef {object} Reflector Where a sweep shows an indication. There may be one for each leg.
+ * @property {number} number
+ * @property {Span} columns
+ * @property {Span} offsets
+ * @property {Span} depths Unfolded.
+ * @property {boolean} is_strongest
+ *
+ * @typedef {{scan: number, column: number, row: number}} SamplePlace
  */
 
 // Marks
@@ -223,6 +298,7 @@
  * @property {boolean} saturated
  * @property {string | null} shape
  * @property {number | null} leg
+ * @property {{scan: number, box: Box}[]} views Its other echoes.
  * @property {Proposal | null} proposal
  */
 

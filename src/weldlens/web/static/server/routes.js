@@ -40,7 +40,7 @@ import { download, get, post, request, upload } from "./connection.js";
 
 /**
  * Returns a query string, without the values that are null.
- * @param {Record<string, string | number | null>} values
+ * @param {Record<string, string | number | boolean | null>} values
  */
 function query(values) {
   const parameters = new URLSearchParams();
@@ -52,10 +52,14 @@ function query(values) {
   return parameters.toString();
 }
 
-/** @param {string} path */
-async function getCodes(path) {
-  const response = await request(path);
-  return new Uint16Array(await response.arrayBuffer());
+/**
+ * Returns the box that a picture covers, which the server gives in a header.
+ * @param {Response} response
+ * @returns {Reply.Box}
+ */
+function boxOf(response) {
+  const [left, top, right, bottom] = (response.headers.get("x-box") ?? "").split(",").map(Number);
+  return [left, top, right, bottom];
 }
 
 // Accounts
@@ -209,7 +213,7 @@ function scanPath({ shotId, index }) {
 
 /**
  * @param {ScanId} scan
- * @returns {Promise<Reply.PictureFacts>}
+ * @returns {Promise<Reply.PictureFacts | Reply.SweepFacts>}
  */
 export function getPictureFacts(scan) {
   return get(scanPath(scan));
@@ -222,17 +226,9 @@ export function getPictureFacts(scan) {
  * @param {number} row
  * @param {number} column
  */
-export function getTile(scan, level, row, column) {
-  return getCodes(`${scanPath(scan)}/tiles/${level}/${row}/${column}`);
-}
-
-/**
- * Returns the 16-bit codes of one column, which in ultrasound is an A-scan.
- * @param {ScanId} scan
- * @param {number} column
- */
-export function getTrace(scan, column) {
-  return getCodes(`${scanPath(scan)}/traces/${column}`);
+export async function getTile(scan, level, row, column) {
+  const response = await request(`${scanPath(scan)}/tiles/${level}/${row}/${column}`);
+  return new Uint16Array(await response.arrayBuffer());
 }
 
 /**
@@ -243,9 +239,7 @@ export function getTrace(scan, column) {
  */
 export async function getExplanation(markId, explainer) {
   const response = await request(`marks/${markId}/explanations/${explainer}`);
-  const picture = await createImageBitmap(await response.blob());
-  const [left, top, right, bottom] = (response.headers.get("x-box") ?? "").split(",").map(Number);
-  return { picture, box: [left, top, right, bottom] };
+  return { picture: await createImageBitmap(await response.blob()), box: boxOf(response) };
 }
 
 /**
@@ -256,9 +250,128 @@ export function crossSectionUrl(scan, weldVersion) {
   return `/api/${scanPath(scan)}/section.svg?${weldVersion}`;
 }
 
-/** @param {string} shotId */
-export function projectionsUrl(shotId) {
-  return `/api/shots/${shotId}/views.jpg`;
+/** @param {ScanId} scan */
+export function overviewUrl(scan) {
+  return `/api/${scanPath(scan)}/views.jpg`;
+}
+
+// The views of ultrasound
+
+/**
+ * @typedef {object} Raster A picture of amplitudes.
+ * @property {Int16Array} codes Row by row. The lowest code that there is means no data.
+ * @property {number} width
+ * @property {number} step The amplitude of one code.
+ * @property {Reply.Box} box In the coordinates of its view.
+ *
+ * @typedef {{straightened: boolean, without_lateral_wave: boolean, wall_only: boolean}} Processing
+ */
+
+/** @param {Reply.Box} box */
+function edgesOf([left, top, right, bottom]) {
+  return { left, top, right, bottom };
+}
+
+/**
+ * @param {string} path
+ * @returns {Promise<Raster>}
+ */
+async function getRaster(path) {
+  const response = await request(path);
+  return {
+    codes: new Int16Array(await response.arrayBuffer()),
+    width: Number(response.headers.get("x-width")),
+    step: Number(response.headers.get("x-step")),
+    box: boxOf(response),
+  };
+}
+
+/**
+ * @param {ScanId} scan
+ * @param {number} column
+ * @param {Processing} processing
+ */
+export function getAScan(scan, column, processing) {
+  return getRaster(`${scanPath(scan)}/a-scans/${column}?${query(processing)}`);
+}
+
+/**
+ * @param {ScanId} scan
+ * @param {Reply.Box} box In the columns and rows of the processed picture.
+ * @param {Reply.Point} size
+ * @param {Processing} processing
+ */
+export function getBScan(scan, box, [width, height], processing) {
+  const values = { ...edgesOf(box), width, height, ...processing };
+  return getRaster(`${scanPath(scan)}/b-scan?${query(values)}`);
+}
+
+/**
+ * @param {ScanId} scan Any beam of the sweep.
+ * @param {Reply.Box} box In columns and offsets.
+ * @param {Reply.Point} size
+ * @param {Reply.Span} gate
+ */
+export function getCScan(scan, box, [width, height], gate) {
+  const values = { ...edgesOf(box), width, height, gate_top: gate[0], gate_bottom: gate[1] };
+  return getRaster(`${scanPath(scan)}/c-scan?${query(values)}`);
+}
+
+/**
+ * @param {ScanId} scan Any beam of the sweep.
+ * @param {number} column
+ */
+export function getSScan(scan, column) {
+  return getRaster(`${scanPath(scan)}/s-scans/${column}`);
+}
+
+/**
+ * @param {ScanId} scan
+ * @param {Reply.Box} box
+ * @returns {Promise<Reply.SamplePlace>}
+ */
+export function getPeak(scan, box) {
+  return get(`${scanPath(scan)}/peak?${query(edgesOf(box))}`);
+}
+
+/**
+ * Returns the strongest echo of all the sweep's beams in a part of the weld.
+ * @param {ScanId} scan Any beam of the sweep.
+ * @param {Reply.Span} columns
+ * @param {Reply.Box} box In offsets and unfolded depths.
+ * @returns {Promise<Reply.SamplePlace>}
+ */
+export function getStrongest(scan, columns, box) {
+  const values = { ...edgesOf(box), first_column: columns[0], last_column: columns[1] };
+  return get(`${scanPath(scan)}/strongest?${query(values)}`);
+}
+
+/**
+ * Returns the box round the echo that has its peak at this sample.
+ * @param {string} shotId
+ * @param {Reply.SamplePlace} peak
+ * @returns {Promise<{box: Reply.Box}>}
+ */
+export function getEchoBox(shotId, { scan, column, row }) {
+  return get(`${scanPath({ shotId, index: scan })}/echoes/${column}/${row}`);
+}
+
+/**
+ * Returns the arc of a point in a TOFD scan, as columns from its apex and straightened rows.
+ * @param {ScanId} scan
+ * @param {number} row Of the apex.
+ * @returns {Promise<{points: Reply.Point[]}>}
+ */
+export function getHyperbola(scan, row) {
+  return get(`${scanPath(scan)}/hyperbola?${query({ row })}`);
+}
+
+/**
+ * @param {ScanId} scan Any beam of the sweep.
+ * @returns {Promise<Reply.Reflector[]>}
+ */
+export function listReflectors(scan) {
+  return get(`${scanPath(scan)}/reflectors`);
 }
 
 // Models, procedures and rules

@@ -8,27 +8,28 @@ import { factList } from "./widgets.js";
  * @typedef {object} Shortcut
  * @property {string} key As `KeyboardEvent.key` names it, with letters in upper case.
  * @property {string} [help] A shortcut without help is not listed.
- * @property {() => unknown} action
+ * @property {(event: KeyboardEvent) => unknown} action
  */
 
 /**
  * Makes the shortcuts work until the page is left. "?" lists them.
- * @param {Shortcut[]} shortcuts
+ * @param {Shortcut[] | (() => Shortcut[])} given A function is asked at each key, since a viewer's
+ *   keys depend on what it shows. Of two shortcuts with one key, the first counts.
  * @param {AbortSignal} leaving
  */
-export function listenForKeys(shortcuts, leaving) {
-  const withHelp = [...shortcuts, { key: "?", action: () => showKeys(shortcuts) }];
-
+export function listenForKeys(given, leaving) {
   /** @param {KeyboardEvent} event */
   async function onKeyDown(event) {
     if (isMeantForSomethingElse(event)) {
       return;
     }
     const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
+    const shortcuts = Array.isArray(given) ? given : given();
+    const withHelp = [...shortcuts, { key: "?", action: () => showKeys(shortcuts) }];
     const shortcut = withHelp.find((candidate) => candidate.key === key);
     if (shortcut) {
       event.preventDefault();
-      await shortcut.action();
+      await shortcut.action(event);
     }
   }
 

@@ -1,24 +1,26 @@
-// What the pointer and the wheel do on the canvas. A drag with the right button sets the window. A
-// drag with the left button uses the present tool, or resizes the chosen shape, or else pans.
+// What the pointer and the wheel do in a pane. A drag with the right button sets the brightness. A
+// drag with the left button uses the present tool, or resizes the chosen shape, or moves the cursor
+// where there is one, or else pans. With Shift or with the middle button, it always pans.
 
 import { showingErrors } from "../ui/dom.js";
-import { levelAndWidth, windowAround } from "./greys.js";
 import { FRAME_MARGIN_PX } from "./paint-overlays.js";
 import { cornersOf } from "./pen.js";
+import { BOTH_DIRECTIONS, clamp, RULER_HEIGHT_PX, RULER_WIDTH_PX } from "./view.js";
 
-/** @import { Box, Point, Span } from "../server/replies.js" */
+/** @import { Box, Point } from "../server/replies.js" */
+/** @import { Shortcut } from "../ui/keys.js" */
 /** @import { Shape } from "./paint-overlays.js" */
+/** @import { Pane } from "./pane.js" */
 /** @import { View } from "./view.js" */
-/** @import { Line, OpenScan, Tool, Viewer } from "./viewer.js" */
+/** @import { Line, Tool } from "./viewer.js" */
 
 /**
  * @typedef {object} Drag
  * @property {number} button
  * @property {Point} pressedAt In screen coordinates.
  * @property {boolean} hasMoved A press that has not moved is a click.
- * @property {Point} originAtPress
- * @property {Span} windowAtPress
- * @property {Sketch | null} sketch
+ * @property {(screenPoint: Point) => unknown} follow
+ * @property {Sketch} [sketch]
  */
 
 /**
@@ -35,12 +37,9 @@ const RIGHT_BUTTON = 2;
 const LONGEST_CLICK_PX = 3;
 const HANDLE_REACH_PX = 6;
 const PICK_MARGIN_PX = FRAME_MARGIN_PX + 2;
-/** A drag this far down raises the window by its own width. */
-const LEVEL_DRAG_PX = 300;
-/** A drag this far to the right doubles the window's width. */
-const WIDTH_DRAG_PX = 150;
 /** Browsers report the wheel in pixels or in lines. */
 const ZOOM_RATE = { perPixel: 0.002, perLine: 0.05 };
+const KEY_ZOOM_STEP = 1.5;
 
 export class PointerInput {
   /**
@@ -50,142 +49,171 @@ export class PointerInput {
   position = null;
   /** @type {Drag | null} */
   drag = null;
-  #viewer;
+  #pane;
 
-  /** @param {Viewer} viewer */
-  constructor(viewer) {
-    this.#viewer = viewer;
-    this.#listen("pointerdown", (event, scan) => this.#press(event, scan));
-    this.#listen("pointermove", (event, scan) => this.#move(event, scan));
-    this.#listen("pointerup", (event, scan) => this.#release(event, scan));
-    this.#listen("wheel", zoomByWheel);
-    viewer.canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+  /** @param {Pane} pane */
+  constructor(pane) {
+    this.#pane = pane;
+    this.#listen("pointerdown", (event) => this.#press(event));
+    this.#listen("pointermove", (event) => this.#move(event));
+    this.#listen("pointerup", (event) => this.#release(event));
+    this.#listen("wheel", (event) => this.#zoom(event));
+    this.#listen("contextmenu", (event) => event.preventDefault());
   }
 
   /**
-   * The handler hears only of events that come while a scan is open.
    * @template {keyof HTMLElementEventMap} Name
    * @param {Name} name
-   * @param {(event: HTMLElementEventMap[Name], scan: OpenScan) => unknown} handler
+   * @param {(event: HTMLElementEventMap[Name]) => unknown} handler
    */
   #listen(name, handler) {
-    const viewer = this.#viewer;
-    /** @param {HTMLElementEventMap[Name]} event */
-    const listener = (event) => viewer.scan && handler(event, viewer.scan);
-    viewer.canvas.addEventListener(name, showingErrors(listener), { passive: false });
+    this.#pane.canvas.addEventListener(name, showingErrors(handler), { passive: false });
   }
 
-  /**
-   * @param {PointerEvent} event
-   * @param {OpenScan} scan
-   */
-  #press(event, { view, greys }) {
+  /** @param {PointerEvent} event */
+  #press(event) {
     // A control that kept the focus would keep the keys too.
     if (document.activeElement instanceof HTMLElement) {
       document.activeElement.blur();
     }
-    this.#viewer.canvas.setPointerCapture(event.pointerId);
+    this.#pane.canvas.setPointerCapture(event.pointerId);
     const pressedAt = screenPointOf(event);
-    this.drag = {
-      button: event.button,
-      pressedAt,
-      hasMoved: false,
-      originAtPress: view.origin,
-      windowAtPress: greys.window,
-      sketch: event.button === LEFT_BUTTON ? this.#startSketch(view, pressedAt) : null,
+    const action = this.#actionOf(event, pressedAt);
+    this.drag = { button: event.button, pressedAt, hasMoved: false, ...action };
+    return action.startsAtOnce && action.follow(pressedAt);
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {Point} pressedAt
+   * @returns {Pick<Drag, "follow" | "sketch"> & {startsAtOnce?: boolean}}
+   */
+  #actionOf(event, pressedAt) {
+    const pane = this.#pane;
+    const { view } = pane;
+    if (event.button === RIGHT_BUTTON) {
+      const adjust = pane.startAdjusting();
+      return { follow: (point) => adjust(...difference(point, pressedAt)) };
+    }
+    const isPlain = event.button === LEFT_BUTTON && !event.shiftKey;
+    const sketch = isPlain && this.#startSketch(pressedAt);
+    if (sketch) {
+      return { sketch, follow: (point) => extend(sketch, view.toScan(point)) };
+    }
+    const isOnRuler = pressedAt[0] < RULER_WIDTH_PX || pressedAt[1] < RULER_HEIGHT_PX;
+    const pointAt = isPlain && !isOnRuler && pane.startPointing(view.toScan(pressedAt));
+    if (pointAt) {
+      return { startsAtOnce: true, follow: (point) => pointAt(nearestInView(view, point)) };
+    }
+    const [left, top] = view.window;
+    return {
+      follow: (point) => {
+        const [rightPx, downPx] = difference(point, pressedAt);
+        view.moveTo([left - rightPx / view.zoom[0], top - downPx / view.zoom[1]]);
+      },
     };
   }
 
   /**
-   * @param {View} view
    * @param {Point} pressedAt
    * @returns {Sketch | null}
    */
-  #startSketch(view, pressedAt) {
-    const { tool, visibleShapes, listeners } = this.#viewer;
-    if (tool) {
-      return { tool, start: view.toScan(pressedAt), grip: [0, 0] };
+  #startSketch(pressedAt) {
+    const pane = this.#pane;
+    const { view, viewer } = pane;
+    if (viewer.tool && pane.accepts(viewer.tool)) {
+      return { tool: viewer.tool, start: view.toScan(pressedAt), grip: [0, 0] };
     }
-    const chosen = visibleShapes.find((shape) => shape.chosen);
+    const chosen = pane.visibleShapes().find((shape) => shape.chosen && shape.resizes);
     const corner = chosen && cornerAt(view, chosen.box, pressedAt);
-    if (!corner || !listeners.onResize) {
+    if (!corner || !viewer.listeners.onResize) {
       return null;
     }
     return {
-      tool: { draws: "box", onDrawn: listeners.onResize },
+      tool: { draws: "box", onDrawn: viewer.listeners.onResize, changes: chosen.resizes },
       start: corner.opposite,
       grip: difference(corner.held, view.toScan(pressedAt)),
     };
   }
 
-  /**
-   * @param {PointerEvent} event
-   * @param {OpenScan} scan
-   */
-  #move(event, { view }) {
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const { drag } = this;
+    const { view, viewer } = this.#pane;
     const screenPoint = screenPointOf(event);
-    if (this.drag) {
-      this.#continueDrag(this.drag, view, screenPoint);
-    }
     this.position = view.toScan(screenPoint);
-    this.#viewer.redraw();
-  }
-
-  /**
-   * @param {Drag} drag
-   * @param {View} view
-   * @param {Point} screenPoint
-   */
-  #continueDrag(drag, view, screenPoint) {
-    const [rightPx, downPx] = difference(screenPoint, drag.pressedAt);
-    if (Math.hypot(rightPx, downPx) > LONGEST_CLICK_PX) {
+    viewer.redraw([]);
+    if (drag && Math.hypot(...difference(screenPoint, drag.pressedAt)) > LONGEST_CLICK_PX) {
       drag.hasMoved = true;
     }
-    if (drag.sketch) {
-      const [scanX, scanY] = view.toScan(screenPoint);
-      const [gripX, gripY] = drag.sketch.grip;
-      drag.sketch.end = [scanX + gripX, scanY + gripY];
-    } else if (drag.button === RIGHT_BUTTON) {
-      const { level, width } = levelAndWidth(drag.windowAtPress);
-      const newLevel = level + (downPx * width) / LEVEL_DRAG_PX;
-      const newWidth = width * 2 ** (rightPx / WIDTH_DRAG_PX);
-      this.#viewer.setWindow(windowAround(newLevel, newWidth));
-    } else if (drag.hasMoved) {
-      const { horizontal, vertical } = view.zoom;
-      view.moveTo(difference(drag.originAtPress, [rightPx / horizontal, downPx / vertical]));
-    }
+    return drag?.hasMoved && drag.follow(screenPoint);
   }
 
-  /**
-   * @param {PointerEvent} event
-   * @param {OpenScan} scan
-   */
-  async #release(event, { view }) {
+  /** @param {PointerEvent} event */
+  async #release(event) {
     const { drag } = this;
+    const pane = this.#pane;
+    const { viewer } = pane;
     this.drag = null;
-    this.#viewer.redraw();
+    viewer.redraw([]);
     if (drag?.button !== LEFT_BUTTON) {
       return;
     }
-    if (!drag.hasMoved) {
-      const shape = smallestShapeAt(view, this.#viewer.visibleShapes, screenPointOf(event));
-      await this.#viewer.listeners.onPick?.(shape?.id ?? null);
+    if (!drag.hasMoved && pane.shapes()) {
+      const shape = smallestShapeAt(pane.view, pane.visibleShapes(), screenPointOf(event));
+      await viewer.listeners.onPick?.(shape?.id ?? null);
+    } else if (drag.sketch?.end && drag.sketch.tool.draws === "line") {
+      viewer.measured = { pane, line: [drag.sketch.start, drag.sketch.end] };
+      viewer.listeners.onToolChange?.();
     } else if (drag.sketch?.end) {
-      const { tool, start, end } = drag.sketch;
-      await tool.onDrawn(boxAround([start, end]), [start, end]);
+      await pane.applyTool(drag.sketch.tool, boxAround([drag.sketch.start, drag.sketch.end]));
     }
+  }
+
+  /** @param {WheelEvent} event */
+  #zoom(event) {
+    event.preventDefault();
+    const { view, zoomDirections } = this.#pane;
+    const countsPixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL;
+    const rate = countsPixels ? ZOOM_RATE.perPixel : ZOOM_RATE.perLine;
+    const others = BOTH_DIRECTIONS.filter((direction) => !zoomDirections.includes(direction));
+    const wantsOthers = event.shiftKey && others.length > 0 && this.#pane.isAlongScan;
+    // With Shift, browsers report the wheel as turning sideways.
+    const factor = Math.exp(-(event.deltaY || event.deltaX) * rate);
+    view.zoomBy(factor, view.toScan(screenPointOf(event)), wantsOthers ? others : zoomDirections);
   }
 }
 
 /**
- * @param {WheelEvent} event
- * @param {OpenScan} scan
+ * @param {(factor: number) => void} zoomBy
+ * @returns {Shortcut[]}
  */
-function zoomByWheel(event, { view }) {
-  event.preventDefault();
-  const countsPixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL;
-  const rate = countsPixels ? ZOOM_RATE.perPixel : ZOOM_RATE.perLine;
-  view.zoomBy(Math.exp(-event.deltaY * rate), screenPointOf(event));
+export function zoomShortcuts(zoomBy) {
+  return [
+    { key: "+", help: "Zoom in (or the wheel)", action: () => zoomBy(KEY_ZOOM_STEP) },
+    { key: "=", action: () => zoomBy(KEY_ZOOM_STEP) },
+    { key: "-", help: "Zoom out", action: () => zoomBy(1 / KEY_ZOOM_STEP) },
+  ];
+}
+
+/**
+ * @param {Sketch} sketch
+ * @param {Point} pointer In scan coordinates.
+ */
+function extend(sketch, [scanX, scanY]) {
+  sketch.end = [scanX + sketch.grip[0], scanY + sketch.grip[1]];
+}
+
+/**
+ * Returns the scan point under the pointer, or at the edge of the view if the pointer has left it.
+ * @param {View} view
+ * @param {Point} screenPoint
+ */
+function nearestInView(view, [screenX, screenY]) {
+  return view.toScan([
+    clamp(screenX, RULER_WIDTH_PX, view.canvasWidth - 1),
+    clamp(screenY, RULER_HEIGHT_PX, view.canvasHeight - 1),
+  ]);
 }
 
 /**

@@ -4,8 +4,8 @@
 
 /**
  * @typedef {CanvasRenderingContext2D} Pen
- * @typedef {"accent" | "flaw" | "geometry" | "line" | "open" | "panel" | "quiet"} Tint The name of
- *   a colour in base.css.
+ * @typedef {"accent" | "cursor" | "flaw" | "gate-a" | "gate-b" | "geometry" | "line" | "open" |
+ *   "panel" | "quiet"} Tint The name of a colour in base.css.
  * @typedef {{width?: number, dash?: number[], closed?: boolean}} LineStyle
  */
 
@@ -13,30 +13,34 @@ const BACKGROUND = "#0b0d10";
 const CAPTION_BACKGROUND = "#0b0d10cc";
 const FONT = "11px system-ui, sans-serif";
 const rootStyle = getComputedStyle(document.documentElement);
+/** @type {Partial<Record<Tint, string>>} */
+const colours = {};
 
 /** @param {Tint} tint */
 export function colourOf(tint) {
-  return rootStyle.getPropertyValue(`--${tint}`);
+  // Reading a style makes the browser work out the page's styles first, so each is read once.
+  colours[tint] ??= rootStyle.getPropertyValue(`--${tint}`);
+  return colours[tint];
 }
 
 /**
- * Sizes the canvas to its element, clears it, and returns a pen that counts in CSS pixels.
+ * Sizes a canvas, clears it, and returns a pen that counts in CSS pixels.
  * @param {HTMLCanvasElement} canvas
+ * @param {Point} size In CSS pixels.
  */
-export function clearCanvas(canvas) {
-  const width = Math.round(canvas.clientWidth * devicePixelRatio);
-  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+export function clearCanvas(canvas, size) {
+  const [width, height] = size.map((px) => Math.round(px * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) {
     canvas.width = width;
     canvas.height = height;
   }
-  const pen = canvas.getContext("2d");
+  const pen = canvas.getContext("2d", { alpha: false });
   if (!pen) {
     throw new Error("This browser cannot draw on a canvas.");
   }
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.fillStyle = BACKGROUND;
-  pen.fillRect(0, 0, canvas.clientWidth, canvas.clientHeight);
+  pen.fillRect(0, 0, ...size);
   pen.font = FONT;
   return pen;
 }

@@ -1,19 +1,29 @@
-// The view transform: which part of a scan is on the canvas, and how large. "Scan" coordinates
-// count the scan's own pixels, and "screen" coordinates count CSS pixels from the canvas's top left
-// corner.
+// The view transform: which part of a picture is on the canvas, and how large. "Scan" coordinates
+// are the picture's own, such as a scan's pixels or millimetres, and "screen" coordinates count CSS
+// pixels from the canvas's top left corner.
 
-/** @import { Box, PictureFacts, Point } from "../server/replies.js" */
+/** @import { Box, Point, Span } from "../server/replies.js" */
+
+/**
+ * @typedef {0 | 1} Direction The horizontal one is 0, and the vertical one is 1.
+ *
+ * @typedef {object} Frame What there is to show.
+ * @property {Box} extent
+ * @property {Box} [home] The part that is shown at first. By default it is all.
+ * @property {boolean} [keepsShape] Otherwise the picture is stretched to fill the canvas.
+ */
 
 /** The rulers take up the left and top edges of the canvas, and the scan gets the rest. */
 export const RULER_WIDTH_PX = 46;
 export const RULER_HEIGHT_PX = 22;
+/** @type {Direction[]} */
+export const BOTH_DIRECTIONS = [0, 1];
 
-/** Zooms are in screen pixels for each scan pixel. */
+/** Zooms are in screen pixels for each unit of the scan. */
 const LARGEST_ZOOM = 64;
-const LARGEST_FOCUS_ZOOM = { radiograph: 1.5, ultrasound: 4 };
-/** The scan can shrink to this share of its fitted size. */
+/** A picture that keeps its shape can shrink to this share of its fitted size. */
 const SMALLEST_SHARE_OF_FIT = 0.5;
-/** Panning stops while the scan still reaches this far into the view. */
+/** Panning it stops while it still reaches this far into the view. */
 const SHARE_KEPT_IN_VIEW = 0.1;
 /** A box that is brought into view fills at most this share of it. */
 const FOCUS_SHARE = 0.5;
@@ -29,52 +39,96 @@ export function clamp(value, lowest, highest) {
   return Math.max(lowest, Math.min(highest, value));
 }
 
+/**
+ * @param {Box} box
+ * @param {Direction} direction
+ * @returns {Span}
+ */
+export function spanOf(box, direction) {
+  return [box[direction], box[direction + 2]];
+}
+
+/**
+ * Returns the box that has these spans.
+ * @param {(direction: Direction) => Span} spanIn
+ * @returns {Box}
+ */
+function boxOf(spanIn) {
+  const [[left, right], [top, bottom]] = BOTH_DIRECTIONS.map(spanIn);
+  return [left, top, right, bottom];
+}
+
+/** @param {Span} span */
+function lengthOf([start, end]) {
+  return end - start;
+}
+
 export class View {
   /**
-   * The point of the scan that lies where the rulers meet.
+   * All that the canvas has room for. Its top left corner lies where the rulers meet.
+   * @type {Box}
+   */
+  window = [0, 0, 1, 1];
+  /** @type {Point} */
+  zoom = [1, 1];
+  /**
+   * The size on the screen of the area that the rulers leave for the scan.
    * @type {Point}
    */
-  origin = [0, 0];
-  /** The two zooms differ only in ultrasound, whose axes are position and time. */
-  zoom = { horizontal: 1, vertical: 1 };
-  /** Whether the whole scan is shown, and should stay so when the canvas changes size. */
-  isFitted = false;
-  #fittedZoom = this.zoom;
+  room = [1, 1];
+  /** @type {(() => void)[]} */
+  listeners = [];
+  /** The box that was asked for, which stays in view when the canvas changes size. */
+  #wanted;
   #canvas;
-  #rows;
-  #columns;
-  #isRadiograph;
-  #onChange;
 
   /**
-   * The view starts with the whole scan.
    * @param {HTMLCanvasElement} canvas
-   * @param {PictureFacts} facts
-   * @param {() => void} onChange
+   * @param {Frame} frame
    */
-  constructor(canvas, facts, onChange) {
+  constructor(canvas, frame) {
     this.#canvas = canvas;
-    this.#rows = facts.shape[0];
-    this.#columns = facts.shape[1];
-    this.#isRadiograph = !facts.traits.is_ultrasound;
-    this.#onChange = onChange;
-    this.fit();
+    this.frame = frame;
+    this.#wanted = frame.home ?? frame.extent;
+    this.measure();
   }
 
   get canvasWidth() {
-    return this.#canvas.clientWidth;
+    return RULER_WIDTH_PX + this.room[0];
   }
 
   get canvasHeight() {
-    return this.#canvas.clientHeight;
+    return RULER_HEIGHT_PX + this.room[1];
   }
 
-  /** The size on the screen of the area that the rulers leave for the scan. */
-  get #room() {
-    return {
-      width: Math.max(this.canvasWidth - RULER_WIDTH_PX, 1),
-      height: Math.max(this.canvasHeight - RULER_HEIGHT_PX, 1),
-    };
+  /** Takes up the canvas's present size. Reading that makes the browser lay out the page. */
+  measure() {
+    this.room = [
+      Math.max(this.#canvas.clientWidth - RULER_WIDTH_PX, 1),
+      Math.max(this.#canvas.clientHeight - RULER_HEIGHT_PX, 1),
+    ];
+    this.#fitWanted();
+  }
+
+  #fitWanted() {
+    this.zoom = this.#zoomToShow(this.#wanted);
+    this.window = boxOf((direction) => {
+      const [start, end] = spanOf(this.#wanted, direction);
+      const spare = this.room[direction] / this.zoom[direction] - (end - start);
+      return [start - spare / 2, end + spare / 2];
+    });
+  }
+
+  /**
+   * @param {Box} box
+   * @returns {Point}
+   */
+  #zoomToShow(box) {
+    const [horizontal, vertical] = BOTH_DIRECTIONS.map(
+      (direction) => this.room[direction] / lengthOf(spanOf(box, direction)),
+    );
+    const smaller = Math.min(horizontal, vertical);
+    return this.frame.keepsShape ? [smaller, smaller] : [horizontal, vertical];
   }
 
   /**
@@ -82,10 +136,9 @@ export class View {
    * @returns {Point}
    */
   toScreen([scanX, scanY]) {
-    const [originX, originY] = this.origin;
     return [
-      RULER_WIDTH_PX + (scanX - originX) * this.zoom.horizontal,
-      RULER_HEIGHT_PX + (scanY - originY) * this.zoom.vertical,
+      RULER_WIDTH_PX + (scanX - this.window[0]) * this.zoom[0],
+      RULER_HEIGHT_PX + (scanY - this.window[1]) * this.zoom[1],
     ];
   }
 
@@ -94,10 +147,9 @@ export class View {
    * @returns {Point}
    */
   toScan([screenX, screenY]) {
-    const [originX, originY] = this.origin;
     return [
-      originX + (screenX - RULER_WIDTH_PX) / this.zoom.horizontal,
-      originY + (screenY - RULER_HEIGHT_PX) / this.zoom.vertical,
+      this.window[0] + (screenX - RULER_WIDTH_PX) / this.zoom[0],
+      this.window[1] + (screenY - RULER_HEIGHT_PX) / this.zoom[1],
     ];
   }
 
@@ -118,116 +170,172 @@ export class View {
     return [left - marginPx, top - marginPx, right + marginPx, bottom + marginPx];
   }
 
-  /**
-   * Returns the part of the scan that is in view.
-   * @returns {Box}
-   */
+  /** Returns the part of the scan that is in view. */
   visibleBox() {
-    const [left, top] = this.origin;
-    const [right, bottom] = this.toScan([this.canvasWidth, this.canvasHeight]);
-    return [
-      Math.max(left, 0),
-      Math.max(top, 0),
-      Math.min(right, this.#columns),
-      Math.min(bottom, this.#rows),
-    ];
-  }
-
-  /** Shows the whole scan. A radiograph keeps its proportions, and ultrasound fills the canvas. */
-  fit() {
-    const horizontal = this.#room.width / this.#columns;
-    const vertical = this.#room.height / this.#rows;
-    if (this.#isRadiograph) {
-      const smaller = Math.min(horizontal, vertical);
-      this.zoom = { horizontal: smaller, vertical: smaller };
-    } else {
-      this.zoom = { horizontal, vertical };
-    }
-    this.#fittedZoom = this.zoom;
-    this.#centreOn([this.#columns / 2, this.#rows / 2]);
-    this.isFitted = true;
+    return boxOf((direction) => {
+      const [start, end] = spanOf(this.window, direction);
+      const [first, last] = spanOf(this.frame.extent, direction);
+      return [Math.max(start, first), Math.min(end, last)];
+    });
   }
 
   /**
-   * Moves the origin, but not so far that the scan leaves the view.
-   * @param {Point} origin
+   * Shows a box, but not so far off that the scan leaves the view.
+   * @param {Box} box
    */
-  moveTo([originX, originY]) {
-    const columnsInView = this.#room.width / this.zoom.horizontal;
-    const rowsInView = this.#room.height / this.zoom.vertical;
-    this.origin = [
-      keptInView(originX, columnsInView, this.#columns),
-      keptInView(originY, rowsInView, this.#rows),
-    ];
-    this.isFitted = false;
-    this.#onChange();
+  show(box) {
+    this.#wanted = boxOf((direction) => {
+      const [first, last] = spanOf(this.frame.extent, direction);
+      const wanted = spanOf(box, direction);
+      const { keepsShape } = this.frame;
+      const length = keepsShape ? lengthOf(wanted) : Math.min(lengthOf(wanted), last - first);
+      const overhang = keepsShape ? (1 - SHARE_KEPT_IN_VIEW) * length : 0;
+      const start = clamp(wanted[0], first - overhang, last - length + overhang);
+      return [start, start + length];
+    });
+    this.#fitWanted();
+    for (const listener of this.listeners) {
+      listener();
+    }
   }
 
-  /** @param {number} share How far to pan to the right, as a share of the canvas's width. */
+  /**
+   * Changes what is in view in one direction only.
+   * @param {Direction} changed
+   * @param {Span} span
+   */
+  showSpan(changed, span) {
+    this.show(
+      boxOf((direction) => (direction === changed ? span : spanOf(this.window, direction))),
+    );
+  }
+
+  get isHome() {
+    const home = this.frame.home ?? this.frame.extent;
+    return home.every((edge, index) => Math.abs(edge - this.#wanted[index]) < 1e-6);
+  }
+
+  /** Shows what was shown at first, or else all that there is. */
+  fit({ all = false } = {}) {
+    this.show((all ? null : this.frame.home) ?? this.frame.extent);
+  }
+
+  /** @param {Point} corner The point of the scan that is to lie where the rulers meet. */
+  moveTo(corner) {
+    this.show(
+      boxOf((direction) => [
+        corner[direction],
+        corner[direction] + lengthOf(spanOf(this.window, direction)),
+      ]),
+    );
+  }
+
+  /** @param {number} share How far to pan to the right, as a share of the view's width. */
   panAlong(share) {
-    const [originX, originY] = this.origin;
-    this.moveTo([originX + (share * this.canvasWidth) / this.zoom.horizontal, originY]);
+    const [left, top, right] = this.window;
+    this.moveTo([left + share * (right - left), top]);
+  }
+
+  /**
+   * Brings a point into view, in each of these directions in which it is not.
+   * @param {Point} scanPoint
+   * @param {Direction[]} directions
+   * @param {{grows: boolean}} options Whether the view grows to hold it, or is centred on it.
+   */
+  reveal(scanPoint, directions, { grows }) {
+    for (const direction of directions) {
+      const [start, end] = spanOf(this.window, direction);
+      const place = scanPoint[direction];
+      if (place >= start && place <= end) {
+        continue;
+      }
+      const margin = SHARE_KEPT_IN_VIEW * (end - start);
+      const grown = /** @type {Span} */ ([
+        Math.min(start, place - margin),
+        Math.max(end, place + margin),
+      ]);
+      const centred = /** @type {Span} */ ([place - (end - start) / 2, place + (end - start) / 2]);
+      this.showSpan(direction, grows ? grown : centred);
+    }
   }
 
   /**
    * @param {number} factor
-   * @param {Point} [screenPoint] The point that stays still, which is by default the middle.
+   * @param {Point} [heldPoint] The point of the scan that stays still. By default it is the middle.
    */
-  zoomBy(factor, screenPoint = [this.canvasWidth / 2, this.canvasHeight / 2]) {
-    const [heldX, heldY] = this.toScan(screenPoint);
-    const { horizontal, vertical } = this.zoom;
-    const smallestZoom = SMALLEST_SHARE_OF_FIT * this.#fittedZoom.horizontal;
-    const allowed = clamp(factor, smallestZoom / horizontal, LARGEST_ZOOM / horizontal);
-    this.zoom = { horizontal: horizontal * allowed, vertical: vertical * allowed };
-    const [screenX, screenY] = screenPoint;
-    this.moveTo([
-      heldX - (screenX - RULER_WIDTH_PX) / this.zoom.horizontal,
-      heldY - (screenY - RULER_HEIGHT_PX) / this.zoom.vertical,
-    ]);
+  zoomBy(factor, heldPoint, directions = BOTH_DIRECTIONS) {
+    const held = heldPoint ?? middleOf(this.window);
+    const fitted = this.#zoomToShow(this.frame.extent);
+    const smallestShare = this.frame.keepsShape ? SMALLEST_SHARE_OF_FIT : 1;
+    this.show(
+      boxOf((direction) => {
+        const zoom = this.zoom[direction];
+        const smallest = smallestShare * fitted[direction];
+        const wanted = directions.includes(direction) ? zoom * factor : zoom;
+        const scale = zoom / clamp(wanted, smallest, Math.max(LARGEST_ZOOM, zoom));
+        const [start, end] = spanOf(this.window, direction);
+        const place = held[direction];
+        return [place + (start - place) * scale, place + (end - place) * scale];
+      }),
+    );
   }
 
   /**
-   * Brings a box into view, large enough to judge. Ultrasound keeps its whole time axis in view.
+   * Brings a box into view, large enough to judge. Other directions than these stay as they are.
    * @param {Box} box
+   * @param {number} largestZoom
    */
-  focusOn([left, top, right, bottom]) {
-    const fitted = this.#fittedZoom;
-    const { width, height } = this.#room;
-    const largestZoom = LARGEST_FOCUS_ZOOM[this.#isRadiograph ? "radiograph" : "ultrasound"];
+  focusOn(box, largestZoom, directions = BOTH_DIRECTIONS) {
+    const fitted = this.#zoomToShow(this.frame.extent);
+    const filling = this.#zoomToShow(box);
     const magnification = Math.min(
-      (FOCUS_SHARE * width) / (right - left) / fitted.horizontal,
-      (FOCUS_SHARE * height) / (bottom - top) / fitted.vertical,
-      largestZoom / fitted.horizontal,
+      largestZoom / fitted[0],
+      ...directions.map((direction) => (FOCUS_SHARE * filling[direction]) / fitted[direction]),
     );
-    if (magnification <= LEAST_FOCUS_MAGNIFICATION) {
-      this.fit();
-      return;
-    }
-    this.zoom = {
-      horizontal: fitted.horizontal * magnification,
-      vertical: this.#isRadiograph ? fitted.vertical * magnification : fitted.vertical,
-    };
-    // The spare pixel allows for rounding.
-    const allRowsFit = this.zoom.vertical * this.#rows <= height + 1;
-    this.#centreOn([(left + right) / 2, allRowsFit ? this.#rows / 2 : (top + bottom) / 2]);
-  }
-
-  /** @param {Point} scanPoint */
-  #centreOn([scanX, scanY]) {
-    this.moveTo([
-      scanX - this.#room.width / 2 / this.zoom.horizontal,
-      scanY - this.#room.height / 2 / this.zoom.vertical,
-    ]);
+    const middle = middleOf(box);
+    this.show(
+      boxOf((direction) => {
+        const whole = spanOf(this.frame.extent, direction);
+        if (!directions.includes(direction)) {
+          return spanOf(this.window, direction);
+        }
+        if (magnification <= LEAST_FOCUS_MAGNIFICATION) {
+          return whole;
+        }
+        const length = this.room[direction] / (fitted[direction] * magnification);
+        const centre =
+          direction === 1 && length >= lengthOf(whole) ? whole[1] / 2 : middle[direction];
+        return [centre - length / 2, centre + length / 2];
+      }),
+    );
   }
 }
 
 /**
- * Limits the origin along one axis. All three arguments are in scan pixels.
- * @param {number} origin
- * @param {number} viewLength
- * @param {number} scanLength
+ * @param {Box} box
+ * @returns {Point}
  */
-function keptInView(origin, viewLength, scanLength) {
-  const kept = SHARE_KEPT_IN_VIEW * viewLength;
-  return clamp(origin, kept - viewLength, scanLength - kept);
+export function middleOf([left, top, right, bottom]) {
+  return [(left + right) / 2, (top + bottom) / 2];
+}
+
+/**
+ * Makes two views show the same span from now on, each in its own direction.
+ * @param {[View, Direction]} first
+ * @param {[View, Direction]} second
+ */
+export function linkViews(first, second) {
+  let isFollowing = false;
+  for (const [[leader, led], [follower, followed]] of [
+    [first, second],
+    [second, first],
+  ]) {
+    leader.listeners.push(() => {
+      if (!isFollowing) {
+        isFollowing = true;
+        follower.showSpan(followed, spanOf(leader.window, led));
+        isFollowing = false;
+      }
+    });
+  }
 }

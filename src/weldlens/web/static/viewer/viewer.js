@@ -1,40 +1,26 @@
-// Shows one scan at a time. This module holds what is shown, and the others in this folder each do
-// one job for it. After changing `shapes`, `heatMap` or `showsOverlays`, call `redraw`.
+// Shows one scan at a time, as a radiograph or as the linked views of ultrasound. This module holds
+// what both kinds share. After changing a field that is shown, such as `shapes`, call `redraw`.
 
+import { EchoDisplay } from "../echoes/display.js";
+import { FilmDisplay } from "../film/display.js";
 import { getPictureFacts } from "../server/routes.js";
-import { element } from "../ui/dom.js";
-import { Controls } from "./controls.js";
-import { Greys } from "./greys.js";
-import { PointerInput } from "./input.js";
-import { paintHeatMap, paintShape, paintSketch } from "./paint-overlays.js";
-import { paintRulers } from "./paint-rulers.js";
-import { paintAScan, paintTiles } from "./paint-scan.js";
-import { clearCanvas } from "./pen.js";
-import { Tiles, Traces } from "./tiles.js";
-import { pointText } from "./units.js";
-import { View } from "./view.js";
+import { element, fill, messageOf } from "../ui/dom.js";
 
-/** @import { Box, PictureFacts, Point, Span } from "../server/replies.js" */
+/** @import { PlacedShape } from "../echoes/echo-pane.js" */
+/** @import { Box, Point } from "../server/replies.js" */
 /** @import { ScanId } from "../server/routes.js" */
+/** @import { Shortcut } from "../ui/keys.js" */
 /** @import { HeatMap, Shape } from "./paint-overlays.js" */
-/** @import { Pen } from "./pen.js" */
+/** @import { Pane } from "./pane.js" */
 
 /**
- * @typedef {object} OpenScan
- * @property {ScanId} id
- * @property {PictureFacts} facts
- * @property {View} view
- * @property {Greys} greys
- * @property {Tiles} tiles
- * @property {Traces} traces
- */
-
-/**
- * @typedef {[start: Point, end: Point]} Line In scan coordinates.
+ * @typedef {[start: Point, end: Point]} Line In the coordinates of its pane.
+ * @typedef {{scan: number, box: Box}} ScanBox A box in the pixels of one of the shot's scans.
  *
  * @typedef {object} Tool What a drag with the left button means.
- * @property {"box" | "line" | "rows"} draws
- * @property {(box: Box, line: Line) => unknown} onDrawn
+ * @property {"box" | "line" | "rows"} draws A line is measured, and stays on the picture.
+ * @property {(box: Box) => unknown} [onDrawn] The box is in the pixels of the scan that is shown.
+ * @property {ScanBox} [changes] The mark that it changes. The box is then of that mark's scan.
  * @property {string} [name]
  * @property {string} [hint] It is shown in place of the readout.
  */
@@ -44,156 +30,173 @@ import { View } from "./view.js";
  * @property {(id: string | null) => unknown} [onPick] A shape was clicked, or the scan beside them.
  * @property {(box: Box) => unknown} [onResize] A corner of the chosen shape was dragged.
  * @property {() => void} [onToolChange]
+ * @property {(index: number) => void} [onScanChange] The cursor went to another beam. Without this
+ *   listener, it stays in the beam that was opened.
  */
 
+const MOST_SWEEPS_KEPT = 8;
+
 export class Viewer {
-  canvas = element("canvas.scan", { "aria-label": "Scan" });
-  #aScanCanvas = element("canvas.trace", { hidden: true, "aria-label": "A-scan" });
-  element = element("div.glass", this.canvas, this.#aScanCanvas);
-  readout = element("span.grow");
-  /** @type {Controls} */
-  controls = new Controls(this);
+  element = element("div.glass");
+  #readings = new Text();
+  readout = element(
+    "span.grow.readings",
+    { role: "status", "aria-label": "Readings" },
+    this.#readings,
+  );
+  controls = element("span.row");
   /** @type {ViewerListeners} */
   listeners = {};
 
-  /** @type {OpenScan | null} */
-  scan = null;
-  /** @type {Shape[]} */
+  /** @type {FilmDisplay | EchoDisplay | null} */
+  display = null;
+  /**
+   * In the pixels of the scan that is shown.
+   * @type {Shape[]}
+   */
   shapes = [];
+  /** @type {PlacedShape[]} */
+  placedShapes = [];
   /** @type {HeatMap | null} */
   heatMap = null;
-  /** @type {Line | null} */
-  measuredLine = null;
+  /** @type {{pane: Pane, line: Line} | null} */
+  measured = null;
   /** @type {Tool | null} */
   tool = null;
   showsOverlays = true;
   isInverted = false;
 
-  /** @type {PointerInput} */
-  #pointer = new PointerInput(this);
+  /** This names the shot that is shown, and its settings. */
+  #source = "";
   /**
-   * The scan that was asked for last.
-   * @type {ScanId | null}
+   * The scan that was asked for last, while it is on its way.
+   * @type {{name: string, done: Promise<void>} | null}
    */
-  #wantedScan = null;
+  #opening = null;
+  /**
+   * Those of the shot that were shown, so that each keeps its gain, its gates and its cursor.
+   * @type {EchoDisplay[]}
+   */
+  #sweeps = [];
   #isRedrawDue = false;
 
-  constructor() {
-    new ResizeObserver(() => this.#onCanvasResize()).observe(this.canvas);
-  }
-
-  get visibleShapes() {
-    return this.showsOverlays ? this.shapes : [];
+  /** The measured line, if it can give the scale along the scan. */
+  get measuredLine() {
+    return this.measured?.pane.isAlongScan ? this.measured.line : null;
   }
 
   /**
-   * Opens a scan. Another beam of the same shot keeps the view and the window.
+   * Opens a scan. Another beam of the same sweep only moves the cursor.
    * @param {ScanId} id
+   * @param {string} settings With other settings, the scan is fetched again.
    */
-  async open(id) {
-    this.#wantedScan = id;
-    const facts = await getPictureFacts(id);
-    if (id.shotId !== this.#wantedScan?.shotId || id.index !== this.#wantedScan.index) {
+  async open(id, settings = "") {
+    const source = `${id.shotId} ${settings}`;
+    if (source !== this.#source) {
+      this.close();
+      this.#source = source;
+    }
+    const kept = [this.display, ...this.#sweeps].find((display) => display?.holds(id.index));
+    if (kept) {
+      this.#opening = null;
+      if (kept !== this.display) {
+        this.#show(kept);
+      }
+      kept.showScan(id.index);
       return;
     }
-    const redraw = () => this.redraw();
-    const isAlike =
-      this.scan?.id.shotId === id.shotId && this.scan.facts.shape.join() === facts.shape.join();
-    const kept = isAlike ? this.scan : null;
-    // The A-scan takes room from the canvas, so it is shown or hidden before the view is fitted.
-    this.#aScanCanvas.hidden = !facts.traits.is_ultrasound;
-    this.scan = {
-      id,
-      facts,
-      view: kept?.view ?? new View(this.canvas, facts, redraw),
-      greys: new Greys(),
-      tiles: new Tiles(id, facts, redraw),
-      traces: new Traces(id, redraw),
-    };
-    this.heatMap = null;
-    this.measuredLine = null;
-    this.setWindow(kept?.greys.window ?? facts.window);
+    const name = `${source} ${id.index}`;
+    if (this.#opening?.name !== name) {
+      this.#opening = { name, done: this.#load(id, name) };
+    }
+    await this.#opening.done;
+  }
+
+  /**
+   * @param {ScanId} id
+   * @param {string} name
+   */
+  async #load(id, name) {
+    const before = this.display;
+    // The marks are already those of the new scan, so the old picture must not stay under them.
+    this.#show(null, "Preparing the scan…");
+    const facts = await getPictureFacts(id).catch((error) => messageOf(error));
+    if (this.#opening?.name !== name) {
+      return;
+    }
+    this.#opening = null;
+    if (typeof facts === "string") {
+      this.#show(null, `The scan cannot be shown. ${facts}`);
+    } else if (facts.kind === "film") {
+      this.#show(new FilmDisplay(this, id, facts, before instanceof FilmDisplay ? before : null));
+    } else {
+      const display = new EchoDisplay(this, id, facts);
+      this.#sweeps = [...this.#sweeps, display].slice(-MOST_SWEEPS_KEPT);
+      this.#show(display);
+    }
+  }
+
+  /** @param {FilmDisplay | EchoDisplay | null} display */
+  #show(display, message = "") {
+    this.display = display;
+    this.measured = null;
+    fill(this.element, display?.element ?? element("p.quiet", message));
+    fill(this.controls, display?.controls.elements());
+    for (const pane of display?.panes ?? []) {
+      pane.view.measure();
+    }
+    this.redraw();
+    display?.paint();
   }
 
   close() {
-    this.scan = null;
-    this.#wantedScan = null;
-    this.redraw();
-  }
-
-  /** @param {Span} span The codes that become black and white. */
-  setWindow(span) {
-    if (this.scan) {
-      this.scan.greys.setWindow(span, this.isInverted);
-      this.controls.showWindow(this.scan);
-      this.redraw();
-    }
+    this.#source = "";
+    this.#sweeps = [];
+    this.#opening = null;
+    this.#show(null);
   }
 
   /** @param {Tool | null} tool */
   setTool(tool) {
     this.tool = tool;
-    this.measuredLine = null;
-    this.#pointer.drag = null;
-    this.canvas.style.cursor = tool ? "crosshair" : "";
+    this.measured = null;
+    for (const pane of this.display?.panes ?? []) {
+      pane.pointer.drag = null;
+    }
     this.listeners.onToolChange?.();
     this.redraw();
   }
 
-  /** Paints at the next frame, once, however often this is called before then. */
-  redraw() {
+  /**
+   * The keys of what is shown now.
+   * @returns {Shortcut[]}
+   */
+  shortcuts() {
+    return [
+      ...(this.display?.controls.shortcuts() ?? []),
+      { key: "Escape", help: "Put the tool down", action: () => this.setTool(null) },
+    ];
+  }
+
+  /**
+   * Paints at the next frame, once, however often this is called before then.
+   * @param {Pane[]} stale In the other panes, only a cursor or a sketch can have changed.
+   */
+  redraw(stale = this.display?.panes ?? []) {
+    for (const pane of stale) {
+      pane.isStale = true;
+    }
     if (this.#isRedrawDue) {
       return;
     }
     this.#isRedrawDue = true;
     requestAnimationFrame(() => {
       this.#isRedrawDue = false;
-      this.#paint();
+      this.display?.paint();
+      const readings = this.tool?.hint ?? this.display?.readings() ?? "";
+      if (readings !== this.#readings.data) {
+        this.#readings.data = readings;
+      }
     });
-  }
-
-  #onCanvasResize() {
-    if (this.scan?.view.isFitted) {
-      this.scan.view.fit();
-    }
-    this.redraw();
-  }
-
-  #paint() {
-    const { scan } = this;
-    const pen = clearCanvas(this.canvas);
-    const isWhole = scan !== null && paintTiles(pen, scan);
-    // Tests and benchmarks wait for this attribute.
-    this.canvas.dataset.whole = String(isWhole);
-    if (!scan) {
-      return;
-    }
-    this.#paintOverlays(pen, scan);
-    paintRulers(pen, scan.view, scan.facts.axes);
-    const { position } = this.#pointer;
-    const underPointer = position ? pointText(scan.facts, scan.tiles, position) : "";
-    this.readout.textContent = this.tool?.hint ?? underPointer;
-    if (!this.#aScanCanvas.hidden) {
-      paintAScan(this.#aScanCanvas, scan, position);
-    }
-  }
-
-  /**
-   * @param {Pen} pen
-   * @param {OpenScan} scan
-   */
-  #paintOverlays(pen, scan) {
-    if (this.heatMap) {
-      paintHeatMap(pen, scan.view, this.heatMap);
-    }
-    for (const shape of this.visibleShapes) {
-      paintShape(pen, scan.view, shape);
-    }
-    const sketch = this.#pointer.drag?.sketch;
-    if (sketch?.end) {
-      paintSketch(pen, scan, sketch.tool.draws, [sketch.start, sketch.end]);
-    } else if (this.measuredLine) {
-      paintSketch(pen, scan, "line", this.measuredLine);
-    }
   }
 }

@@ -1,6 +1,6 @@
 // What an inspector does on the weld page, by key or by button: move about, and decide on marks.
 
-import { isFlaw } from "./review.js";
+import { isFlaw, scanBoxOf } from "./review.js";
 import { askForComment, askToSign } from "./weld-dialogs.js";
 
 /** @import { Box, Mark, MarkEdit } from "../server/replies.js" */
@@ -35,6 +35,10 @@ export class Actions {
    * @param {string | null} markId
    */
   choose(markId) {
+    // A tool that was taken up for one mark must not change another.
+    if (markId !== this.#review.chosenMarkId && this.#viewer.tool?.changes) {
+      this.#viewer.setTool(null);
+    }
     this.#review.chosenMarkId = markId;
     return this.#review.onChange();
   }
@@ -44,10 +48,11 @@ export class Actions {
    * @param {Mark} mark
    */
   async goTo(mark) {
+    this.#review.scanIndex = mark.edit.scan;
     await this.choose(mark.edit.id);
     const { chosenMark } = this.#review;
     if (chosenMark) {
-      this.#viewer.scan?.view.focusOn(chosenMark.found.box);
+      await this.#viewer.display?.focusOn(scanBoxOf(chosenMark));
     }
   }
 
@@ -67,12 +72,21 @@ export class Actions {
     }
   }
 
-  /** @param {number} index */
+  /**
+   * The chosen mark stays chosen in the other beams of its sweep.
+   * @param {number} index
+   */
   showScan(index) {
     const review = this.#review;
     if (index >= 0 && index < review.scans.length) {
+      // Within a sweep only the cursor moves, and the panels stay as they are.
+      if (this.#viewer.display?.holds(index)) {
+        return this.#viewer.display.showScan(index);
+      }
       review.scanIndex = index;
-      review.chosenMarkId = null;
+      if (review.scan?.sweep !== review.scans.at(review.chosenMark?.edit.scan ?? index)?.sweep) {
+        review.chosenMarkId = null;
+      }
     }
     return review.onChange();
   }

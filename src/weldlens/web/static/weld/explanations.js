@@ -32,22 +32,21 @@ export class Explanations {
   /** @param {import("../server/replies.js").MarkEdit | undefined} mark */
   async showFor(mark) {
     const { explainer } = this;
-    const markId = mark?.id;
     // The map depends on the mark's box and class too, so a change of either asks again.
-    const wanted = mark && explainer ? [markId, explainer, mark.name, mark.box].join() : null;
+    const wanted = mark && explainer ? [mark.id, explainer, mark.name, mark.box].join() : null;
     if (wanted === this.#requested) {
       return;
     }
     this.#requested = wanted;
     this.#viewer.heatMap = null;
     this.#viewer.redraw();
-    if (!markId || !explainer) {
+    if (!mark || !explainer) {
       return;
     }
-    const heatMap = await getExplanation(markId, explainer);
+    const heatMap = await getExplanation(mark.id, explainer);
     // Another mark may have been chosen while this one was being explained.
     if (wanted === this.#requested) {
-      this.#viewer.heatMap = heatMap;
+      this.#viewer.heatMap = { ...heatMap, scan: mark.scan };
       this.#viewer.redraw();
     }
   }

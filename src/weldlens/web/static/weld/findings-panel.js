@@ -1,15 +1,16 @@
 // The panel to the right of the viewer: what was found in the open shot, and the disposition.
 
-import { crossSectionUrl, downloadReport, projectionsUrl, startRepair } from "../server/routes.js";
+import { crossSectionUrl, downloadReport, overviewUrl, startRepair } from "../server/routes.js";
 import { showDialog } from "../ui/dialogs.js";
-import { element } from "../ui/dom.js";
-import { button, factList, panelSection } from "../ui/widgets.js";
+import { element, fill } from "../ui/dom.js";
+import { button, factList, panelSection, scrollToChosenRow } from "../ui/widgets.js";
 import { modelName, proposalTag, weldStateTag } from "../ui/wording.js";
 import { indicationDetails, indicationsTable } from "./indications.js";
 import { askForCalibration, askForIqiWire, askForSettings } from "./shot-dialogs.js";
 import { askToReopen } from "./weld-dialogs.js";
 
-/** @import { Scan, Shot } from "../server/replies.js" */
+/** @import { Mark, Scan, Shot } from "../server/replies.js" */
+/** @import { ScanId } from "../server/routes.js" */
 /** @import { Fact } from "../ui/widgets.js" */
 /** @import { Actions } from "./actions.js" */
 /** @import { Review } from "./review.js" */
@@ -17,39 +18,76 @@ import { askToReopen } from "./weld-dialogs.js";
 
 /** @typedef {{review: Review, actions: Actions, toolbar: Toolbar}} PageParts */
 
-/** @param {PageParts} page */
-export function findingsPanel(page) {
-  const { review } = page;
-  const { weld, shot, scan, chosenMark } = review;
-  const notices = [
-    weld.flag && notice(weld.flag),
-    shot?.error && notice(`Not read. ${shot.error}`),
-  ];
-  if (shot?.state !== "ready" || !scan) {
-    return [
-      notices,
+/**
+ * One image serves every drawing of the panel, so that it is fetched only when it has changed.
+ * @type {HTMLImageElement}
+ */
+const sectionImage = element("img.section", {
+  alt: "Cross-section",
+  onclick: () => showDialog(sectionImage.cloneNode(), { wide: true }),
+});
+
+export class FindingsPanel {
+  #notices = element("div.parts");
+  #list = element("div.parts");
+  #rest = element("div.parts");
+  element = element("aside", this.#notices, this.#list, this.#rest);
+  /**
+   * The marks that the table shows. Choosing one of hundreds must not build all their rows again.
+   * @type {Mark[] | null}
+   */
+  #listed = null;
+
+  /** @param {PageParts} page */
+  draw(page) {
+    const { review } = page;
+    const { weld, shot, scan, chosenMark } = review;
+    const isReady = shot?.state === "ready" && scan;
+    const scans = isReady ? review.scans : [];
+    const reasons = [...new Set(scans.flatMap((beam) => beam.reasons))];
+    fill(
+      this.#notices,
+      weld.flag && notice(weld.flag),
+      shot?.error && notice(`Not read. ${shot.error}`),
       shot?.state === "waiting" && element("div.row", element("progress"), "Inspecting…"),
+      reasons.map((reason) => notice(`Not assessed. ${reason}`)),
+      [...new Set(scans.flatMap((beam) => beam.notes))].map(notice),
+    );
+    this.#drawList(page, isReady ? review.marks : null, reasons.length === 0);
+    fill(
+      this.#rest,
+      isReady && chosenMark && indicationDetails(page, chosenMark),
       dispositionSection(page),
+      isReady && [
+        uninspectedSection(scan),
+        crossSection(review, shot, scan),
+        evidenceSection(scan),
+        scanSection(review, shot, scan),
+      ],
       shotButtons(review),
-    ];
+    );
   }
-  const reasons = [...new Set(review.scans.flatMap((beam) => beam.reasons))];
-  const notes = [...new Set(review.scans.flatMap((beam) => beam.notes))];
-  const whyNone = reasons.length > 0 ? "The scan could not be assessed." : "None was proposed.";
-  const indications =
-    review.marks.length > 0 ? indicationsTable(page) : element("p.quiet", whyNone);
-  return [
-    notices,
-    reasons.map((reason) => notice(`Not assessed. ${reason}`)),
-    notes.map(notice),
-    panelSection("Indications", indications),
-    chosenMark && indicationDetails(page, chosenMark),
-    dispositionSection(page),
-    evidenceSection(scan),
-    crossSection(review, shot, scan),
-    scanSection(review, shot, scan),
-    shotButtons(review),
-  ];
+
+  /**
+   * @param {PageParts} page
+   * @param {Mark[] | null} marks There are none to list until the shot has been inspected.
+   * @param {boolean} isAssessed
+   */
+  #drawList(page, marks, isAssessed) {
+    const list = this.#list;
+    if (marks !== this.#listed) {
+      this.#listed = marks;
+      const scrollTop = list.querySelector(".calls")?.scrollTop ?? 0;
+      const whyNone = isAssessed ? "None was proposed." : "The scan could not be assessed.";
+      const content = marks?.length ? indicationsTable(page) : element("p.quiet", whyNone);
+      fill(list, marks && panelSection("Indications", content));
+      list.querySelector(".calls")?.scrollTo(0, scrollTop);
+    }
+    for (const [index, row] of list.querySelectorAll("tbody tr").entries()) {
+      row.ariaSelected = String(marks?.[index].edit.id === page.review.chosenMarkId);
+    }
+    scrollToChosenRow(list);
+  }
 }
 
 /** @param {string} text */
@@ -72,6 +110,12 @@ function dispositionSection(page) {
     signature && element("p", weldStateTag(weld), signatureText(signature)),
     element("div.row", signingButtons(page), reportButtons),
   );
+}
+
+/** @param {Scan} scan */
+function uninspectedSection({ words }) {
+  const gaps = words.gaps.map((gap) => element("p.warn", gap));
+  return gaps.length > 0 && panelSection("Not inspected", gaps);
 }
 
 /** @param {Scan} scan */
@@ -115,27 +159,29 @@ async function openRepair(review) {
  * @param {Shot} shot
  * @param {Scan} scan
  */
-function crossSection(review, shot, { section, calibration, beams }) {
+function crossSection(review, shot, { section, calibration, traits, sweep }) {
   const isBeamKnown =
     calibration.probe_offset_mm !== undefined || calibration.mm_per_row !== undefined;
   if (!section || !isBeamKnown) {
     return null;
   }
-  const src = crossSectionUrl({ shotId: shot.id, index: review.scanIndex }, review.weld.version);
-  const alt = "Cross-section";
-  const enlarge = () => showDialog(element("img.section", { src, alt }), { wide: true });
+  const scanId = { shotId: shot.id, index: sweep };
+  const src = crossSectionUrl(scanId, review.weld.version);
+  if (sectionImage.getAttribute("src") !== src) {
+    sectionImage.src = src;
+  }
   return panelSection(
     "Cross-section",
-    element("img.section", { src, alt, onclick: enlarge }),
-    beams > 1 && element("div.row", projectionsButton(shot)),
+    sectionImage,
+    !traits.has_lateral_wave && element("div.row", overviewButton(scanId)),
   );
 }
 
-/** @param {Shot} shot */
-function projectionsButton(shot) {
+/** @param {ScanId} scanId */
+function overviewButton(scanId) {
   const title = "Top, side and end views";
   return button(title, () =>
-    showDialog(element("img", { src: projectionsUrl(shot.id), alt: title }), { wide: true }),
+    showDialog(element("img", { src: overviewUrl(scanId), alt: title }), { wide: true }),
   );
 }
 
@@ -157,7 +203,6 @@ function scanSection(review, shot, { words }) {
   facts.push(
     ["Calibration", words.calibration],
     ["Validity", words.validity],
-    ["Uninspected", words.gaps.join("; ")],
     ["IQI wire seen", shot.iqi_wire],
   );
   return panelSection("Scan", factList(facts));

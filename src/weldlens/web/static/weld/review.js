@@ -17,6 +17,14 @@ export function isFlaw({ edit }) {
 }
 
 /**
+ * Returns the scan that lists a mark, and its box there.
+ * @param {Reply.Mark} mark
+ */
+export function scanBoxOf({ edit, found }) {
+  return { scan: edit.scan, box: edit.box ?? found.box };
+}
+
+/**
  * Returns how a mark stands, which decides its colour.
  * @param {Reply.Mark} mark
  */
@@ -250,6 +258,7 @@ export class Review {
       }
       if (isUndo || markId === null) {
         this.chosenMarkId = reply.saved;
+        this.scanIndex = edit.scan;
       }
       this.#takeSavedMark(reply);
       await this.onChange();

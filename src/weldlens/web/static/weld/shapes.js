@@ -1,8 +1,9 @@
 // What the viewer paints over the scan under review.
 
-import { GEOMETRY, isFlaw, standingOf } from "./review.js";
+import { isFlaw, scanBoxOf, standingOf } from "./review.js";
 
-/** @import { Mark, Scan } from "../server/replies.js" */
+/** @import { PlacedShape } from "../echoes/echo-pane.js" */
+/** @import { Mark, Reflector, Scan } from "../server/replies.js" */
 /** @import { Shape } from "../viewer/paint-overlays.js" */
 /** @import { Review } from "./review.js" */
 
@@ -30,9 +31,38 @@ export function shapesOf({ scan, scanIndex, marks, chosenMark }) {
   return [
     ...uninspectedAreas(scan),
     ...tofdLandmarks(scan),
-    ...echoesOfOtherBeams(scan),
+    ...marks.flatMap((mark) => otherEchoes(mark, scanIndex, mark === chosenMark)),
     ...marksOfScan.map((mark) => markShape(mark, { chosen: mark === chosenMark, namesAll })),
   ];
+}
+
+/**
+ * Returns the marks as the C-scan and the S-scan show them.
+ * @param {Review} review
+ * @param {Reflector[]} reflectors
+ * @returns {PlacedShape[]}
+ */
+export function placedShapesOf({ marks, chosenMark }, reflectors) {
+  const byNumber = new Map(marks.map((mark) => [mark.found.number, mark]));
+  return reflectors.flatMap((reflector) => {
+    const mark = byNumber.get(reflector.number);
+    if (!mark) {
+      return [];
+    }
+    const style = styleOf(mark, mark === chosenMark);
+    const faint = style.faint || !reflector.is_strongest;
+    return [{ ...style, faint, reflector, mark: scanBoxOf(mark) }];
+  });
+}
+
+/**
+ * Returns what a mark looks like in every view.
+ * @param {Mark} mark
+ * @param {boolean} chosen
+ */
+function styleOf(mark, chosen) {
+  const label = String(mark.found.number);
+  return { id: mark.edit.id, tint: TINTS[standingOf(mark)], faint: !isFlaw(mark), chosen, label };
 }
 
 /**
@@ -48,7 +78,7 @@ function uninspectedAreas(scan) {
 }
 
 /**
- * Returns thin bands along the lateral wave and the back wall.
+ * Returns thin lines along the lateral wave and the back wall.
  * @param {Scan} scan
  * @returns {Shape[]}
  */
@@ -57,22 +87,23 @@ function tofdLandmarks({ calibration, shape: [, columns] }) {
   return rows
     .filter((row) => row !== undefined)
     .map((row) => ({
-      box: [0, row + 0.25, columns, row + 0.75],
+      box: [0, row + 0.5, columns, row + 0.5],
       tint: "accent",
       shade: SHADES.landmark,
     }));
 }
 
 /**
- * @param {Scan} scan
+ * Returns a mark's echoes in this scan, other than the one under which it is listed.
+ * @param {Mark} mark
+ * @param {number} scanIndex
+ * @param {boolean} chosen
  * @returns {Shape[]}
  */
-function echoesOfOtherBeams(scan) {
-  return scan.also_seen.map((echo) => ({
-    box: echo.box,
-    tint: echo.class === GEOMETRY ? "geometry" : "open",
-    faint: true,
-  }));
+function otherEchoes(mark, scanIndex, chosen) {
+  return mark.found.views
+    .filter((echo) => echo.scan === scanIndex && (chosen || isFlaw(mark)))
+    .map((echo) => ({ ...styleOf(mark, chosen), box: echo.box, faint: true }));
 }
 
 /**
@@ -82,15 +113,15 @@ function echoesOfOtherBeams(scan) {
  */
 function markShape(mark, { chosen, namesAll }) {
   const { edit, found } = mark;
+  const style = styleOf(mark, chosen);
+  const own = scanBoxOf(mark);
   return {
-    id: edit.id,
-    box: edit.box ?? found.box,
+    ...style,
+    box: own.box,
+    resizes: own,
     // The reviewer's own box replaces the model's outline.
     outline: edit.box ? null : found.outline,
     tipRows: edit.tips,
-    tint: TINTS[standingOf(mark)],
-    faint: !isFlaw(mark),
-    chosen,
-    label: chosen || namesAll ? `${found.number} ${edit.name}` : String(found.number),
+    label: chosen || (namesAll && isFlaw(mark)) ? `${style.label} ${edit.name}` : style.label,
   };
 }

@@ -21,10 +21,8 @@ export function weldShortcuts({ review, viewer, actions, toolbar }) {
   }));
   return [
     ...classShortcuts,
-    { key: "N", help: "Next indication (or ↓)", action: () => actions.stepMark(1) },
-    { key: "ArrowDown", action: () => actions.stepMark(1) },
-    { key: "P", help: "Previous indication (or ↑)", action: () => actions.stepMark(-1) },
-    { key: "ArrowUp", action: () => actions.stepMark(-1) },
+    { key: "N", help: "Next indication", action: () => actions.stepMark(1) },
+    { key: "P", help: "Previous indication", action: () => actions.stepMark(-1) },
     { key: "C", help: "Confirm", action: () => actions.confirm() },
     { key: "X", help: "Reject", action: () => actions.reject() },
     { key: "R", help: "Resize (or drag a corner)", action: () => toolbar.toggleResize() },
@@ -37,7 +35,10 @@ export function weldShortcuts({ review, viewer, actions, toolbar }) {
     { key: "L", help: "Place the TOFD landmarks", action: () => toolbar.toggleLandmarks() },
     { key: "O", help: "Overlays", action: () => toolbar.toggleOverlays() },
     { key: "E", help: "Explanation", action: () => toolbar.nextExplainer() },
-    ...viewer.controls.shortcuts(),
+    ...viewer.shortcuts(),
+    // In ultrasound the viewer has taken these two for its cursor.
+    { key: "ArrowDown", action: () => actions.stepMark(1) },
+    { key: "ArrowUp", action: () => actions.stepMark(-1) },
     { key: "]", help: "Next beam", action: () => actions.stepScan(1) },
     { key: "[", help: "Previous beam", action: () => actions.stepScan(-1) },
     { key: ".", help: "Next shot", action: () => actions.stepShot(1) },

@@ -2,6 +2,7 @@
 
 import { element, fill, toast } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
+import { scanBoxOf } from "./review.js";
 import { askForScale, recalibrate } from "./shot-dialogs.js";
 
 /** @import { Box } from "../server/replies.js" */
@@ -57,8 +58,7 @@ export class Toolbar {
   }
 
   toggleResize() {
-    this.#review.requireEditableMark();
-    this.#toggleForOneDrag({
+    return this.#toggleForChosenMark({
       name: "Resize",
       draws: "box",
       hint: "Drag its new box.",
@@ -67,11 +67,10 @@ export class Toolbar {
   }
 
   toggleTips() {
-    this.#review.requireEditableMark();
-    this.#toggleForOneDrag({
+    return this.#toggleForChosenMark({
       name: "Tips",
       draws: "rows",
-      hint: "Drag from its upper tip to its lower tip.",
+      hint: "In the B-scan, drag from its upper tip to its lower tip.",
       onDrawn: (box) => this.#actions.placeTips(box),
     });
   }
@@ -87,14 +86,7 @@ export class Toolbar {
   }
 
   toggleMeasure() {
-    this.#toggle({
-      name: "Measure",
-      draws: "line",
-      onDrawn: (_box, line) => {
-        this.#viewer.measuredLine = line;
-        this.draw();
-      },
-    });
+    this.#toggle({ name: "Measure", draws: "line" });
   }
 
   setScale() {
@@ -141,11 +133,21 @@ export class Toolbar {
   #toggleForOneDrag(tool) {
     this.#toggle({
       ...tool,
-      onDrawn: (box, line) => {
+      onDrawn: (box) => {
         this.#viewer.setTool(null);
-        return tool.onDrawn(box, line);
+        return tool.onDrawn?.(box);
       },
     });
+  }
+
+  /**
+   * Toggles a tool that changes the chosen mark, and shows the beam that lists that mark.
+   * @param {Tool} tool
+   */
+  #toggleForChosenMark(tool) {
+    const changes = scanBoxOf(this.#review.requireEditableMark());
+    this.#toggleForOneDrag({ ...tool, changes });
+    return changes.scan !== this.#review.scanIndex && this.#actions.showScan(changes.scan);
   }
 
   /** @param {Box} box */

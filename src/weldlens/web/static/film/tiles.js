@@ -1,6 +1,6 @@
-// Fetches a scan's tiles and A-scans as they are needed. Both hold the scan's 16-bit codes.
+// Fetches a radiograph's tiles as they are needed. They hold the scan's 16-bit codes.
 
-import { getTile, getTrace } from "../server/routes.js";
+import { getTile } from "../server/routes.js";
 
 /** @import { PictureFacts, Point } from "../server/replies.js" */
 /** @import { ScanId } from "../server/routes.js" */
@@ -102,48 +102,5 @@ export class Tiles {
       () => setTimeout(forget, RETRY_MS),
     );
     return entry;
-  }
-}
-
-/** Fetches one A-scan at a time, so that a moving pointer does not pile up requests. */
-export class Traces {
-  #codes = new Uint16Array();
-  /** @type {number | null} */
-  #requestedColumn = null;
-  #isFetching = false;
-  #scanId;
-  #onArrival;
-
-  /**
-   * @param {ScanId} scanId
-   * @param {() => void} onArrival
-   */
-  constructor(scanId, onArrival) {
-    this.#scanId = scanId;
-    this.#onArrival = onArrival;
-  }
-
-  /**
-   * Returns the latest A-scan that is here, and sends for this column's if that is another.
-   * @param {number} column
-   */
-  get(column) {
-    if (column !== this.#requestedColumn && !this.#isFetching) {
-      this.#sendFor(column);
-    }
-    return this.#codes;
-  }
-
-  /** @param {number} column */
-  async #sendFor(column) {
-    this.#requestedColumn = column;
-    this.#isFetching = true;
-    try {
-      this.#codes = await getTrace(this.#scanId, column);
-    } catch {
-      // The previous A-scan stays until the pointer moves to another column.
-    }
-    this.#isFetching = false;
-    this.#onArrival();
   }
 }

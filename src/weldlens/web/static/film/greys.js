@@ -1,6 +1,6 @@
 // Turns a scan's 16-bit codes into greys. The "window" is the span of codes from black to white.
 
-import { clamp } from "./view.js";
+import { clamp } from "../viewer/view.js";
 
 /** @import { Box, Span } from "../server/replies.js" */
 /** @import { Tile, Tiles } from "./tiles.js" */
