@@ -118,6 +118,13 @@ def test_straightening_levels_both_landmarks(tofd):
     assert np.ptp(straight[:100].argmax(axis=0)) <= 1 and np.ptp(straight.argmin(axis=0)) <= 1
 
 
+def test_straightening_levels_a_lateral_wave_that_wanders_alone():
+    scan = sweeps.tofd()
+    scan.data[:90, 80:] = np.roll(scan.data[:90, 80:], 3, axis=0)
+    straight = processed(tofd_views(scan), straightened=True)
+    assert np.ptp(straight[:100].argmax(axis=0)) <= 1
+
+
 def test_removing_the_lateral_wave_leaves_the_tip_and_shows_a_break():
     scan = sweeps.tofd()
     scan.data[:80, 10:16] = 0

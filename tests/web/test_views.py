@@ -8,16 +8,20 @@ import numpy as np
 import pytest
 import sweeps
 from helpers import pdf_text
+from msgspec import structs
 from playwright.sync_api import expect
 from station import Server, look, screen_point, settle, sign_in
 from sweeps import ANGLES, ECHOES, PERCENT_PER_COUNT, WALL_MM, place_mm
 
 import weldlens
 from weldlens.formats.scans import read_scans
+from weldlens.reporting.report.render import as_html
 from weldlens.reporting.views.palette import Palette
 from weldlens.review.findings import marks_of
+from weldlens.review.pictures import picture_facts
+from weldlens.review.weld_report import weld_report
 from weldlens.workspace.beams import keep_beam, kept_beam
-from weldlens.workspace.rows import Mark, Shot
+from weldlens.workspace.rows import Mark, Shot, Weld
 from weldlens.workspace.store import Workspace
 
 FAN, TOFD = sweeps.fan(), sweeps.tofd()
@@ -44,11 +48,15 @@ def station(tmp_path_factory):
 
 
 class Views:
-    def __init__(self, page, station, weld="both"):
+    def __init__(self, page, client, place):
         self.page = page
-        sign_in(page, station.ada)
-        page.goto(f"{station.address}/#/weld/{station.welds[weld]}")
+        sign_in(page, client)
+        page.goto(str(client.base_url.join(f"/#/{place}")))
         settle(page)
+
+    @classmethod
+    def of_weld(cls, page, station, weld="both"):
+        return cls(page, station.ada, f"weld/{station.welds[weld]}")
 
     def press(self, *keys):
         for key in keys:
@@ -115,7 +123,7 @@ class Views:
 
 
 def test_the_cursor_of_each_view_moves_the_others(page, station):
-    views = Views(page, station)
+    views = Views.of_weld(page, station)
     views.press("o")
     for number, column, row, peak in ECHOES:
         views.click("C-scan", column + 0.5, place_mm(number, row)[0])
@@ -147,7 +155,7 @@ def test_the_cursor_of_each_view_moves_the_others(page, station):
 
 
 def test_the_c_scan_follows_the_gate_and_gain_changes_no_reading(page, station):
-    views = Views(page, station)
+    views = Views.of_weld(page, station)
     views.press("n", "o")
     first, second = ((column + 0.5, place_mm(number, row)[0]) for number, column, row, _ in ECHOES)
     views.press("f")
@@ -169,7 +177,7 @@ def test_the_c_scan_follows_the_gate_and_gain_changes_no_reading(page, station):
 
 
 def test_an_indication_is_one_object_that_any_view_can_choose_and_change(page, station):
-    views, rows = Views(page, station), page.locator(".calls tbody tr")
+    views, rows = Views.of_weld(page, station), page.locator(".calls tbody tr")
     chosen = page.locator(".calls tr[aria-selected=true] td").first
     assert rows.locator("td:first-child").all_inner_texts() == ["1", "2", "3"]
     with page.expect_response("**/peak?*"):
@@ -223,7 +231,7 @@ def test_an_indication_is_one_object_that_any_view_can_choose_and_change(page, s
 
 
 def test_tofd_is_straightened_cleared_and_shown_by_depth(page, station):
-    views = Views(page, station)
+    views = Views.of_weld(page, station)
     page.get_by_label("Group or frame").select_option(label="TOFD")
     expect(page.get_by_label("C-scan", exact=True)).to_have_count(0)
     settle(page)
@@ -269,7 +277,7 @@ def test_tofd_is_straightened_cleared_and_shown_by_depth(page, station):
 
 
 def test_a_scan_with_no_scale_is_read_in_pixels(page, station):
-    views = Views(page, station, "bare")
+    views = Views.of_weld(page, station, "bare")
     with page.expect_response("**/peak?*"):
         views.press("n")
     settle(page)
@@ -280,17 +288,33 @@ def test_a_scan_with_no_scale_is_read_in_pixels(page, station):
     assert "depths are not shown" in stage and "mm" not in stage and "S-scan" not in stage
 
 
-def test_a_blind_trial_gets_the_pictures_but_nothing_that_was_found(station):
+def test_a_blind_trial_gets_the_pictures_but_nothing_that_was_found(page, station):
     ada, scan = station.ada, f"shots/{station.shot}/scans/2"
     ivo = ada.colleague("Ivo")
     facts = ivo.read(scan)
     assert {own["number"] for own in ivo.read(f"{scan}/reflectors")} >= {1, 2}
     ada.review(station.welds["both"])
-    ada.write("audits", kind="blind", title="t", model="threshold", size=1, experts=["ivo"])
+    trial = ada.write("audits", kind="blind", title="t", model="threshold", size=9, experts=["ivo"])
     for path in ("reflectors", "views.jpg", "section.svg"):
         assert ivo.get(f"/api/{scan}/{path}").status_code == 403
         assert ada.get(f"/api/{scan}/{path}").status_code == 200
     assert ivo.read(scan) == facts and ivo.get(f"/api/{scan}/s-scans/300").is_success
+
+    # A case is one beam, so its boxes must be drawn in that beam wherever the expert clicks.
+    cases = ivo.read(f"audits/{trial['id']}")["cases"]
+    first = next(number for number, case in enumerate(cases) if case["scan"] < len(FAN))
+    for number in range(first):
+        ivo.write(f"audits/{trial['id']}/cases/{number}", boxes=[])
+    views, beam = Views(page, ivo, f"sit/{trial['id']}"), cases[first]["scan"]
+    views.click("S-scan", *place_mm((beam + 3) % len(FAN), 200))
+    views.click("C-scan", 800.5, 0)
+    assert views.cursor()[0] == beam
+    views.press("d")
+    views.drag("B-scan", (200, 100), (400, 200))
+    look(page, "blind-fan")
+    with page.expect_request("**/cases/*") as answer:
+        page.keyboard.press("Enter")
+    assert answer.value.post_data_json["boxes"] == [pytest.approx([200, 100, 400, 200], abs=2)]
 
 
 @pytest.mark.parametrize(
@@ -336,3 +360,18 @@ def test_marks_that_were_numbered_beam_by_beam_get_numbers_of_their_own(station,
             change.set(mark, number=1)
         marks = marks_of(change, change.get(Shot, added["shot"]))
     assert [(mark.number, mark.scan) for mark in marks] == [(1, 2), (2, 6), (3, 8)]
+
+
+def test_results_that_were_stored_for_other_scans_are_not_drawn_on_these(station, tmp_path):
+    (added,) = weldlens.add(tmp_path / "ws", station.folder / "bare.npy", modality="pulse-echo")[
+        "scans"
+    ]
+    with Workspace(tmp_path / "ws") as store:
+        with store.change("test", "as a raster that was read across the weld") as change:
+            shot = change.get(Shot, added["shot"])
+            change.set(shot, scans=[structs.replace(shot.scans[0], shape=(400, 7))])
+        with pytest.raises(weldlens.WeldlensError, match="Inspect it again"):
+            picture_facts(store, shot.id, 0)
+        with store.read() as reader:
+            report, _ = weld_report(store, reader, reader.get(Weld, shot.weld))
+    assert not report.pictures and "Inspect it again" in as_html(report)

@@ -13,8 +13,10 @@ from weldlens.physics.echoes import Echoes
 from weldlens.physics.tofd import Calibration, Landmarks, calibrate, find_landmarks
 
 _LATERAL_CYCLES, _FADE_CYCLES = 2.0, 1.0
-"""The lateral wave is removed for this long after its centre, and fades back over the next cycle.
+"""The lateral wave is removed for this long from its centre, and fades back over the next cycle.
 Any longer, and a shallow flaw that runs along most of the scan would be removed with it."""
+_WHOLE_WAVE = 0.7
+"""The lateral wave is undisturbed while it is within this factor, 3 dB, of its usual size."""
 _MARGIN_CYCLES = 2.0
 """The picture of the wall reaches this far past the centre of an echo, to show the whole of it."""
 _PAST_NOMINAL_WALL = 1.2
@@ -40,12 +42,28 @@ class TofdViews:
     calibration: Calibration | None
 
     @property
-    def lag(self) -> np.ndarray:
-        """What straightening takes out of each column, in rows. Depths are measured without it too.
+    def depth_lag(self) -> np.ndarray:
+        """The rows that each column is moved up by in the picture of the wall.
 
-        It is the delay that both landmarks share, so a flaw that delays only one of them still shows.
+        Results measure depths without this same delay, so the picture agrees with them.
         """
         return self.marks.couplant_lag
+
+    @cached_property
+    def lateral_lag(self) -> np.ndarray:
+        """The rows that each column is moved up by to make the lateral wave straight.
+
+        Where a flaw breaks the wave or adds to it, this runs on from each side, so the flaw stays as it is.
+        """
+        lateral, valid = self.marks.lateral, self.scan.valid_columns
+        sizes = lateral.gain / (np.median(lateral.gain[valid]) or 1)
+        is_usual_size = (sizes > _WHOLE_WAVE) & (sizes < 1 / _WHOLE_WAVE)
+        # Further off than this, it is a flaw's echo or another cycle that was followed.
+        is_on_time = np.abs(lateral.lag - self.depth_lag) < self.marks.period / 2
+        whole = np.flatnonzero(valid & is_usual_size & is_on_time)
+        if not len(whole):
+            return self.depth_lag
+        return np.interp(np.arange(len(sizes)), whole, lateral.lag[whole]).astype(np.float32)
 
     @cached_property
     def wall_rows(self) -> np.ndarray:
@@ -82,7 +100,7 @@ class TofdViews:
     def wall_box(self, box: Box) -> Box:
         """A box of the scan, in the picture of the wall."""
         left, top, right, bottom = box
-        lag = np.median(self.lag[math.floor(left) : math.ceil(right)])
+        lag = np.median(self.depth_lag[math.floor(left) : math.ceil(right)])
         edges = np.arange(len(self.wall_rows))
         top, bottom = np.interp([top - lag, bottom - lag], self.wall_rows, edges).tolist()
         return left, top, right, bottom
@@ -104,10 +122,11 @@ class TofdViews:
     ) -> np.ndarray:
         if processing.without_lateral_wave:
             pulses = np.broadcast_to(self._lateral_pulse[:, None], values.shape)
-            values = values - shift_columns(pulses, -self.marks.lateral.lag[columns])
-        if processing.straightened or processing.wall_only:
-            values = shift_columns(values, self.lag[columns])
+            values = values - shift_columns(pulses, -self.lateral_lag[columns])
+        if processing.straightened and not processing.wall_only:
+            values = shift_columns(values, self.lateral_lag[columns])
         if processing.wall_only:
+            values = shift_columns(values, self.depth_lag[columns])
             rows = ((self.wall_rows[:-1] + self.wall_rows[1:]) / 2 - 0.5).clip(0, len(values) - 1)
             above = rows.astype(int)
             below, share = np.minimum(above + 1, len(values) - 1), (rows - above)[:, None]
@@ -118,10 +137,10 @@ class TofdViews:
     def _lateral_pulse(self) -> np.ndarray:
         """As most columns have it. It is taken out at this size, so a break in the wave shows."""
         marks = self.marks
-        cycles = (np.arange(self.scan.shape[0]) - marks.lateral.row) / marks.period
+        cycles = np.abs(np.arange(self.scan.shape[0]) - marks.lateral.row) / marks.period
         fade = np.clip(1 - (cycles - _LATERAL_CYCLES) / _FADE_CYCLES, 0, 1).astype(np.float32)
-        rows = np.count_nonzero(fade)
-        straight = shift_columns(signal(self.scan)[:rows], marks.lateral.lag)
+        rows = np.flatnonzero(fade)[-1] + 1
+        straight = shift_columns(signal(self.scan)[:rows], self.lateral_lag)
         fade[:rows] *= usual_trace(straight, self.scan.valid_columns)
         return fade
 

@@ -110,7 +110,8 @@ class _Drawing:
         fill = colour if found.is_flaw else "none"
         self._elements.append(f'<circle cx="{x}" cy="{y}" r="4" stroke="{colour}" fill="{fill}"/>')
         label_x = x
-        while any(abs(label_x - left) < 18 and abs(y - top) < 12 for left, top in self._labels):
+        level = [left for left, top in self._labels if abs(y - top) < 12]
+        while label_x < _WIDTH and any(abs(label_x - left) < 18 for left in level):
             label_x += 6
         if label_x > x:
             leader = f'd="M {x},{y + 4} v 3 H {label_x + 14:.1f}" fill="none" stroke-width="0.5"'

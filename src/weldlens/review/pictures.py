@@ -16,6 +16,7 @@ from weldlens.detect.model import Model
 from weldlens.explainers.cases import cases_at
 from weldlens.explainers.registry import heat_of, load_explainer, within
 from weldlens.reporting.explanation import heat_picture
+from weldlens.reporting.rereading import as_inspected
 from weldlens.reporting.section import section_svg
 from weldlens.reporting.views.overview import overviews_of
 from weldlens.review.findings import reviewed
@@ -84,11 +85,12 @@ def section_drawing(workspace: Workspace, account: Account, key: str, index: int
 def overview(workspace: Workspace, account: Account, key: str, index: int) -> bytes:
     """The sheet of the whole length that the report prints for this scan's sweep, as a JPEG."""
     shot, marks, setup = load_shot(workspace, account, key)
-    for group in beam_groups(reviewed(shot, marks, setup)):
+    results = reviewed(shot, marks, setup)
+    for group in beam_groups(results):
         for views in overviews_of(group) if group.first.technique.follows_one_beam else []:
             if index in views.indices:
                 for beam in views.indices:
-                    views.add(setup.scan(beam))
+                    views.add(as_inspected(setup.scan(beam), results[beam]))
                 views.picture().save(stream := io.BytesIO(), "JPEG", quality=92, subsampling=0)
                 return stream.getvalue()
     raise NotFoundError("There is no such pulse-echo scan.")

@@ -9,6 +9,7 @@ from weldlens.core.technique import Technique
 from weldlens.physics.ascan import is_rectified
 from weldlens.physics.tofd_views import TofdViews, tofd_views
 from weldlens.physics.tracks import Track
+from weldlens.reporting.rereading import as_inspected
 from weldlens.reporting.views.layout import (
     ReferenceCurve,
     SectionLayout,
@@ -18,7 +19,6 @@ from weldlens.reporting.views.layout import (
     section_layout,
 )
 from weldlens.reporting.views.palette import NO_DATA, Palette
-from weldlens.review.setups import Setup
 from weldlens.review.views import UnmarkedScan
 from weldlens.review.volumes import beam_of, volume_of
 
@@ -34,8 +34,10 @@ class BeamFacts(Struct, frozen=True):
 class TofdFacts(Struct, frozen=True):
     """Rows are counted as in a box."""
 
-    lag: list[float]
+    lateral_lag: list[float]
     """For each column, the rows by which straightening moves it up."""
+    depth_lag: list[float]
+    """The same for the picture of the wall, and for measuring a depth."""
     wall_rows: list[float]
     """For each edge between the rows of the picture of the wall, its straightened row."""
     depth_mm: list[float] | None
@@ -70,7 +72,7 @@ def sweep_facts(shown: UnmarkedScan) -> SweepFacts:
         gates = first_gates(results, scan, sweep.tracks[0])
         section = section_layout(results, sweep, gates, beam_groups(shown.results)[0].coverage)
     beams = [
-        _beam_facts(shown.setup, index, sweep.track(index) if sweep.tracks else None)
+        _beam_facts(shown, index, sweep.track(index) if sweep.tracks else None)
         for index in sweep.indices
     ]
     return SweepFacts(
@@ -89,8 +91,8 @@ def sweep_facts(shown: UnmarkedScan) -> SweepFacts:
     )
 
 
-def _beam_facts(setup: Setup, index: int, track: Track | None) -> BeamFacts:
-    scan, _ = beam_of(setup, index)
+def _beam_facts(shown: UnmarkedScan, index: int, track: Track | None) -> BeamFacts:
+    scan = as_inspected(beam_of(shown.setup, index)[0], shown.results[index])
     axes = Axes(scan.rows, scan.columns)
     return BeamFacts(index, scan.beam.angle_deg, axes, reference_curve(scan), track)
 
@@ -98,7 +100,8 @@ def _beam_facts(setup: Setup, index: int, track: Track | None) -> BeamFacts:
 def _tofd_facts(views: TofdViews) -> TofdFacts:
     depths = views.depths_mm(views.wall_rows) if views.calibration else None
     return TofdFacts(
-        lag=np.round(views.lag.astype(float), 2).tolist(),
+        lateral_lag=np.round(views.lateral_lag.astype(float), 2).tolist(),
+        depth_lag=np.round(views.depth_lag.astype(float), 2).tolist(),
         wall_rows=views.wall_rows.tolist(),
         depth_mm=None if depths is None else depths.round(3).tolist(),
     )

@@ -73,7 +73,7 @@ class EchoBox(Struct, frozen=True):
     box: PixelBox
 
 
-class Curve(Struct, frozen=True):
+class Hyperbola(Struct, frozen=True):
     points: list[list[float]]
 
 
@@ -171,9 +171,9 @@ def get_echo_box(store: Store, key: str, index: int, column: int, row: int) -> E
 @router.get("/hyperbola")
 def get_hyperbola(
     store: Store, key: str, index: int, row: Annotated[_Coordinate, Query()]
-) -> Curve:
+) -> Hyperbola:
     tofd = volumes.tofd_views_of(views.unmarked_scan(store, key, index))
-    return Curve(tofd.hyperbola(row).round(3).tolist())
+    return Hyperbola(tofd.hyperbola(row).round(3).tolist())
 
 
 @router.get("/reflectors")

@@ -13,6 +13,7 @@ from weldlens.core.files import replacing
 from weldlens.core.scan import Scan
 from weldlens.formats.scans import read_scans
 from weldlens.formats.setup import scan_fields, setup_of
+from weldlens.reporting.rereading import ReadDifferentlyError
 from weldlens.workspace.beams import is_beam, keep_beam
 
 TILE = 256
@@ -87,7 +88,9 @@ def _write(pyramid: Pyramid, folder: Path, index: int) -> None:
 def open_pyramid(path: Path, index: int, folder: Path) -> Pyramid:
     """The scan is as its file gives it, with no settings applied."""
     if not (folder / f"{index}.json").exists():
-        scan = next(islice(keeping(read_scans(path), folder), index, None))
+        scan = next(islice(keeping(read_scans(path), folder), index, None), None)
+        if scan is None:
+            raise ReadDifferentlyError
         if not (folder / f"{index}.json").exists():
             return Pyramid.of(scan)
     facts = json.loads((folder / f"{index}.json").read_text())

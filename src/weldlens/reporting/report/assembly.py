@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from weldlens.inspection.settings import Settings
 from weldlens.reporting.report.blocks import Fact, Report
 from weldlens.reporting.report.groups import add_group
 from weldlens.reporting.report.render import write_report
+from weldlens.reporting.report.ultrasound import ReadScans
+from weldlens.reporting.rereading import as_inspected
 from weldlens.reporting.results_folder import recording_report
 from weldlens.reporting.tables import SKIPPED_REASON, write_workbook
 
@@ -90,15 +92,16 @@ def add_file(
     def scans_of(group: BeamGroup) -> Iterator[Scan]:
         # An array's beams come first, wherever they lie in the file; the rest follow in order.
         source = enumerate(read_scans(path)) if group is groups[0] else in_order
-        for wanted in group.indices:
-            yield settings.apply(next(scan for index, scan in source if index == wanted), path)
+        for wanted, result in zip(group.indices, group.scans, strict=True):
+            stored = next((scan for index, scan in source if index == wanted), None)
+            yield as_inspected(stored and settings.apply(stored, path), result)
+
+    def held(group: BeamGroup) -> ReadScans:
+        return cache(lambda: list(scans_of(group)))
 
     groups = beam_groups(results)
     for group in groups:
-        if group.is_array:
-            add_group(report, group, partial(scans_of, group), more)
-        else:
-            add_group(report, group, list(scans_of(group)).copy, more)
+        add_group(report, group, partial(scans_of, group) if group.is_array else held(group), more)
 
 
 def add_rules(report: Report, used: list[RuleSet | None]) -> None:

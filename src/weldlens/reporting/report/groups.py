@@ -15,6 +15,7 @@ from weldlens.reporting.display import display
 from weldlens.reporting.overlay import FLAW_COLOUR, draw_overlay
 from weldlens.reporting.report.blocks import Fact, Report
 from weldlens.reporting.report.ultrasound import Figure, ReadScans, ultrasonic_figures
+from weldlens.reporting.rereading import ReadDifferentlyError
 from weldlens.reporting.section import section_svg
 
 MOST_CLOSE_UPS, MOST_ULTRASONIC_CLOSE_UPS = 120, 45
@@ -41,7 +42,12 @@ def add_group(report: Report, group: BeamGroup, read: ReadScans, more: Iterable[
     strongest = sorted(group.flaws, key=lambda found: -(found.score or 1))
     most = MOST_CLOSE_UPS if is_film else MOST_ULTRASONIC_CLOSE_UPS
     numbers = {found.number for found in strongest[:most]}
-    overviews, close_ups = (_film_figures if is_film else ultrasonic_figures)(group, read, numbers)
+    figures = _film_figures if is_film else ultrasonic_figures
+    try:
+        overviews, close_ups = figures(group, read, numbers)
+    except ReadDifferentlyError as error:
+        report.notice(str(error))
+        overviews, close_ups, numbers = [], iter(()), set()
     report.figures(overviews)
     if drawing := section_svg(group):
         report.figures([(drawing, "Cross-section")])

@@ -7,7 +7,7 @@ from PIL import Image
 from weldlens.core.beam_groups import BeamGroup
 from weldlens.core.scan import Scan
 from weldlens.physics.echoes import Echoes
-from weldlens.reporting.views.close_up import CloseUp
+from weldlens.reporting.views.close_up import EchoCloseUp
 from weldlens.reporting.views.overview import Overview, overviews_of
 from weldlens.reporting.views.tofd import TofdSheets
 
@@ -36,7 +36,7 @@ def ultrasonic_figures(
     for index, result, scan in zip(group.indices, group.scans, read(), strict=False):
         overview_of[index].add(scan)
         shown = [found for found in result.indications if found.number in numbers]
-        close_ups += [CloseUp(index, result, found, scan) for found in shown]
+        close_ups += [EchoCloseUp(index, result, found, scan) for found in shown]
     # Only now is it known at which positions the other beams are wanted.
     if close_ups:
         for index, scan in zip(group.indices, read(), strict=False):
@@ -48,14 +48,14 @@ def ultrasonic_figures(
     return figures, _drawn(close_ups, overview_of)
 
 
-def _add_beam(close_ups: list[CloseUp], overview: Overview, index: int, scan: Scan) -> None:
+def _add_beam(close_ups: list[EchoCloseUp], overview: Overview, index: int, scan: Scan) -> None:
     sweep, echoes = overview.sweep, Echoes.of(scan)
     for close_up in close_ups:
         if sweep.tracks and close_up.index in sweep.indices:
             close_up.add(sweep.track(index), echoes)
 
 
-def _drawn(close_ups: list[CloseUp], overview_of: dict[int, Overview]) -> Iterator[Figure]:
+def _drawn(close_ups: list[EchoCloseUp], overview_of: dict[int, Overview]) -> Iterator[Figure]:
     for close_up in sorted(close_ups, key=lambda close_up: close_up.found.number):
         overview = overview_of[close_up.index]
         if overview.sweep.tracks:

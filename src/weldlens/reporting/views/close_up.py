@@ -48,7 +48,7 @@ def position_text(result: ScanResult, column: int) -> str:
     return f"{axis.at(column):.1f} mm" if axis else f"column {column}"
 
 
-class CloseUp:
+class EchoCloseUp:
     """It is made from the beam that lists the indication, and is then given each beam of the sweep."""
 
     def __init__(self, index: int, result: ScanResult, found: IndicationResult, scan: Scan) -> None:

@@ -25,7 +25,7 @@ UNINSPECTED = (240, 180, 0, 110)
 _LINE_DASHES = {"surface": 0, "weld": 0, "haz": 7, "centreline": 3}
 _TEXT_PX, _TITLE_PX, _RULER_WIDTH_PX, _RULER_HEIGHT_PX = 18, 28, 58, 32
 _BAR_ROOM_PX, _BAR_WIDTH_PX = 92, 18
-_FRAME_MARGIN_PX = 7
+_FRAME_MARGIN_PX, _LABEL_PLACES = 7, 4
 _LABEL_SPACING_PX = {"bottom": 85, "left": 38}
 
 
@@ -148,7 +148,7 @@ class Plot:
             self._draw.line(mark, CURSOR, 3)
 
     def frame(self, box: Box, label: str, colour: Colour = FLAW, *, faint: bool = False) -> None:
-        """It stands clear of what it marks. The label moves along, past those before it."""
+        """It stands clear of what it marks. Its label moves along past others, if there is room."""
         margins = np.array([[-1], [1]]) * _FRAME_MARGIN_PX
         (left, top), (right, bottom) = (self._place(box) + margins).tolist()
         if box_gap((left, top, right, bottom), (0, 0, *self.size)) > 0:
@@ -157,11 +157,11 @@ class Plot:
         self._draw.rectangle([left, top, right, bottom], outline=colour, width=1 if faint else 3)
         width = self._draw.textlength(label, font(_TEXT_PX)) + 6
         x, y = min(max(left, 4), self.size[0] - width), max(top - _TEXT_PX - 4, 2)
-        while any(
-            box_gap((x, y, x + width, y + _TEXT_PX), taken) < 0 for taken, *_ in self._labels
-        ):
-            x += width
-        self._labels.append(((x, y, x + width, y + _TEXT_PX), label, colour))
+        for step in range(_LABEL_PLACES):
+            place = x + step * width, y, x + (step + 1) * width, y + _TEXT_PX
+            if all(box_gap(place, taken) >= -0.5 for taken, *_ in self._labels):
+                self._labels.append((place, label, colour))
+                return
 
     def caption(self, point: tuple[float, float], text: str, colour: Colour = TEXT) -> None:
         """Below and to the left of the point."""

@@ -44,7 +44,7 @@ class TofdSheets:
         if self._views:
             straight = self._views.echoes(TofdProcessing(wall_only=True))
             plot = self._wall_plot(sheet, (0, 0.5, 1, 1), straight, (0, columns), listed)
-            self._finish_wall(plot, "Straightened")
+            self._finish_wall(plot, "The wall")
         return sheet.picture
 
     @cached_property

@@ -54,10 +54,10 @@ export class BScan extends EchoPane {
   }
 
   fetch() {
-    const { scanId, processing, showsHyperbola, cursor, cursorLag } = this.display;
+    const { scanId, processing, showsHyperbola, cursorDepthRow } = this.display;
     this.picture.want(getBScan, scanId, this.view.window, this.cells, processing);
     if (showsHyperbola) {
-      this.#hyperbola.want(getHyperbola, scanId, cursor.row + 0.5 - cursorLag);
+      this.#hyperbola.want(getHyperbola, scanId, cursorDepthRow);
     }
   }
 
@@ -181,15 +181,14 @@ export class BScan extends EchoPane {
 
   /** @param {Pen} pen */
   #paintHyperbola(pen) {
-    const { rows, cursor, cursorLag } = this.display;
+    const { rows, cursor, cursorLag, cursorDepthRow } = this.display;
+    const delay = cursor.row + 0.5 - cursorDepthRow;
     const lastRow = rows.toScan(rows.count, cursorLag);
-    const arc = (this.#hyperbola.value?.points ?? []).filter(
-      ([, row]) => row + cursorLag < lastRow,
-    );
+    const arc = (this.#hyperbola.value?.points ?? []).filter(([, row]) => row + delay < lastRow);
     /** @type {Point[]} */
     const points = arc.map(([aside, row]) => [
       cursor.column + 0.5 + aside,
-      rows.toPicture(row + cursorLag, cursorLag),
+      rows.toPicture(row + delay, cursorLag),
     ]);
     this.paintLine(pen, points, "cursor", { width: 1.5 });
   }

@@ -53,8 +53,12 @@ export class CScan extends EchoPane {
   }
 
   subtitle() {
-    const gate = this.display.gates.followed?.name;
-    return `from above, the strongest in gate ${gate}; ${offsetName(this.section)} against position`;
+    const { gates, cursorPlace } = this.display;
+    const [top, bottom] = this.#gate;
+    const isOutside = cursorPlace && (cursorPlace.unfolded < top || cursorPlace.unfolded > bottom);
+    const view = `${offsetName(this.section)} against position`;
+    const gate = `the strongest in gate ${gates.followed?.name}`;
+    return `${view}, ${gate}${isOutside ? "; the cursor is outside that gate" : ""}`;
   }
 
   /** @returns {Point} */

@@ -107,7 +107,12 @@ export class EchoDisplay {
   }
 
   get cursorLag() {
-    return this.facts.tofd?.lag[this.cursor.column] ?? 0;
+    return this.rows.lagOver([this.cursor.column, this.cursor.column + 1]);
+  }
+
+  /** The row of a TOFD scan from which the cursor's depth is measured. */
+  get cursorDepthRow() {
+    return this.cursor.row + 0.5 - (this.facts.tofd?.depth_lag[this.cursor.column] ?? 0);
   }
 
   get cursorRowInPicture() {
@@ -125,7 +130,7 @@ export class EchoDisplay {
       return { unit: "mm", valueAt: (row) => lookUp(track.rows, track.depth_mm, row - 0.5) };
     }
     if (this.processing.wall_only && this.facts.tofd?.depth_mm) {
-      return { unit: "mm", valueAt: (row) => rows.depthAt(rows.toScan(row, 0), 0) ?? 0 };
+      return { unit: "mm", valueAt: (row) => rows.depthAt(rows.toScan(row, 0)) ?? 0 };
     }
     return {
       ...axisRuler(beam.axes.rows),
@@ -180,7 +185,7 @@ export class EchoDisplay {
    */
   moveCursorInPicture(pictureRow, scanX = this.cursor.column) {
     const column = Math.floor(scanX);
-    const row = this.rows.toScan(pictureRow, this.facts.tofd?.lag[column] ?? 0);
+    const row = this.rows.toScan(pictureRow, this.rows.lagOver([column, column + 1]));
     this.moveCursor({ column, row: Math.floor(row) });
   }
 

@@ -29,7 +29,7 @@ export const WELD_LINES = {
 };
 /** The cursor's lines are dashed and stop short of it, so that they do not hide a thin echo. */
 export const CURSOR_LINE = { width: 1.25, dash: [4, 4] };
-const CURSOR_GAP_PX = 7;
+const CURSOR_GAP_PX = { along: 40, down: 7 };
 /** A drag with the right button adds a decibel for each so many pixels, up or to the right. */
 const PX_PER_DB = 10;
 /** The most cells that the server gives a picture, each way. */
@@ -203,7 +203,8 @@ export class EchoPane extends Pane {
     pen.save();
     pen.beginPath();
     pen.rect(0, 0, canvasWidth, canvasHeight);
-    pen.rect(x - CURSOR_GAP_PX, y - CURSOR_GAP_PX, 2 * CURSOR_GAP_PX, 2 * CURSOR_GAP_PX);
+    const { along, down } = CURSOR_GAP_PX;
+    pen.rect(x - along, y - down, 2 * along, 2 * down);
     pen.clip("evenodd");
     const [scanX, scanY] = this.cursorPoint();
     this.paintLine(pen, this.lineAt(0, scanX), "cursor", CURSOR_LINE);

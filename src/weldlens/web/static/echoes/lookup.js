@@ -101,6 +101,7 @@ export function nearestRow({ rows, offset_mm, unfolded_mm }, [offset, unfolded])
 export class PictureRows {
   #tofd;
   #edges;
+  #lags;
 
   /**
    * @param {number} scanRows
@@ -110,16 +111,17 @@ export class PictureRows {
   constructor(scanRows, tofd, processing) {
     this.#tofd = tofd;
     this.#edges = tofd && processing.wall_only ? [...tofd.wall_rows.keys()] : null;
+    this.#lags = tofd?.[processing.wall_only ? "depth_lag" : "lateral_lag"] ?? [];
     this.isStraightened = processing.straightened || processing.wall_only;
     this.count = this.#edges ? this.#edges.length - 1 : scanRows;
   }
 
   /**
-   * Returns how many rows late the landmarks usually are in these columns.
+   * Returns the rows by which straightening moves most of these columns up.
    * @param {Span} columns
    */
   lagOver([left, right]) {
-    const lags = Float64Array.from(this.#tofd?.lag.slice(Math.max(left, 0), right + 0.999) ?? []);
+    const lags = Float64Array.from(this.#lags.slice(Math.max(left, 0), Math.ceil(right)));
     return lags.sort()[lags.length >> 1] ?? 0;
   }
 
@@ -148,14 +150,13 @@ export class PictureRows {
 
   /**
    * Returns the depth of a TOFD scan's row. There is none outside the wall, or with no calibration.
-   * @param {number} row Of the scan.
-   * @param {number} lag
+   * @param {number} row Of the scan, less its column's `depth_lag`.
    */
-  depthAt(row, lag) {
+  depthAt(row) {
     const tofd = this.#tofd;
-    if (!tofd?.depth_mm || row - lag > tofd.wall_rows[tofd.wall_rows.length - 1]) {
+    if (!tofd?.depth_mm || row > tofd.wall_rows[tofd.wall_rows.length - 1]) {
       return null;
     }
-    return lookUp(tofd.wall_rows, tofd.depth_mm, row - lag);
+    return lookUp(tofd.wall_rows, tofd.depth_mm, row);
   }
 }

@@ -48,13 +48,13 @@ export function cursorText(display, amplitude) {
   ];
   if (amplitude && cursorReference) {
     const decibels = 20 * Math.log10(Math.abs(amplitude) / cursorReference);
-    phrases.push(`${decibels > 0 ? "+" : ""}${decibels.toFixed(1)} dB to reference`);
+    phrases.push(`${decibels > 0 ? "+" : ""}${decibels.toFixed(1)} dB to ref.`);
   }
-  return phrases.filter(Boolean).join("  ·  ");
+  return phrases.filter(Boolean).join(" · ");
 }
 
 /** @param {EchoDisplay} display */
-function placePhrases({ facts, beam, cursor, cursorPlace, cursorLag, rows }) {
+function placePhrases({ facts, beam, cursor, cursorPlace, cursorDepthRow, rows }) {
   if (cursorPlace && facts.section) {
     return [
       `${Number(beam.angle_deg?.toFixed(1))}°`,
@@ -64,7 +64,7 @@ function placePhrases({ facts, beam, cursor, cursorPlace, cursorLag, rows }) {
       `path ${cursorPlace.path.toFixed(1)} mm`,
     ];
   }
-  const depth = rows.depthAt(cursor.row + 0.5, cursorLag);
+  const depth = rows.depthAt(cursorDepthRow);
   const time = axisValue(beam.axes.rows, cursor.row + 0.5).toFixed(2);
   return [
     beam.axes.rows ? `time ${time} ${beam.axes.rows.unit}` : `row ${cursor.row}`,

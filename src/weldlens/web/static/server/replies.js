@@ -241,7 +241,8 @@
 
 /**
  * @typedef {object} TofdFacts
- * @property {number[]} lag For each column, the rows by which straightening moves it up.
+ * @property {number[]} lateral_lag For each column, the rows by which straightening moves it up.
+ * @property {number[]} depth_lag The same for the picture of the wall, and for measuring a depth.
  * @property {number[]} wall_rows The straightened row at each edge between the rows of the picture
  *   of the wall.
  * @property {number[] | null} depth_mm The depth of each of those edges.

@@ -18,7 +18,9 @@ import { RULER_HEIGHT_PX, RULER_WIDTH_PX } from "./view.js";
 const TICKS_PER_LABEL = 5;
 const LONG_TICK_PX = 7;
 const SHORT_TICK_PX = 3;
-const LABEL_SPACING_PX = { horizontal: 48, vertical: 28 };
+const LABEL_SPACING_PX = { horizontal: 48, narrow: 28, vertical: 28 };
+/** A narrower view, such as the A-scan beside TOFD, would otherwise have only one label. */
+const NARROW_PX = 200;
 /** Where values crowd together, a label is left out if it is within this share of the spacing. */
 const LEAST_SPACING_SHARE = 0.55;
 /** No label is this close to the corner, where the units are written. */
@@ -37,12 +39,9 @@ export function paintRulers(pen, view, rulers) {
   pen.fillStyle = colourOf("quiet");
 
   const topValueAt = (/** @type {number} */ px) => rulers.top.valueAt(window[0] + px / zoom[0]);
+  const spacingPx = LABEL_SPACING_PX[room[0] < NARROW_PX ? "narrow" : "horizontal"];
   pen.textAlign = "center";
-  for (const { px, length, label } of ticksAlong(
-    topValueAt,
-    room[0],
-    LABEL_SPACING_PX.horizontal,
-  )) {
+  for (const { px, length, label } of ticksAlong(topValueAt, room[0], spacingPx)) {
     pen.fillRect(RULER_WIDTH_PX + px, RULER_HEIGHT_PX - length, 1, length);
     pen.fillText(px > CORNER_CLEARANCE_PX ? label : "", RULER_WIDTH_PX + px, 12);
   }
@@ -54,7 +53,7 @@ export function paintRulers(pen, view, rulers) {
     pen.fillText(label, RULER_WIDTH_PX - 9, Math.min(RULER_HEIGHT_PX + px + 4, canvasHeight - 1));
   }
 
-  const units = new Set([rulers.left.unit, rulers.top.unit]);
+  const units = new Set([rulers.left.unit, rulers.top.unit].filter(Boolean));
   pen.textAlign = "left";
   pen.fillText([...units].join("\\"), 3, 13);
 }

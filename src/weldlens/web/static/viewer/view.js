@@ -246,10 +246,10 @@ export class View {
     for (const direction of directions) {
       const [start, end] = spanOf(this.window, direction);
       const place = scanPoint[direction];
-      if (place >= start && place <= end) {
+      const margin = grows ? SHARE_KEPT_IN_VIEW * (end - start) : 0;
+      if (place - margin >= start && place + margin <= end) {
         continue;
       }
-      const margin = SHARE_KEPT_IN_VIEW * (end - start);
       const grown = /** @type {Span} */ ([
         Math.min(start, place - margin),
         Math.max(end, place + margin),
