@@ -15,7 +15,7 @@ import pypdfium2
 from common import RUNS
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from station import PASSWORD, Server
+from station import PASSWORD, Server, settle
 
 import weldlens
 
@@ -72,6 +72,22 @@ def draw_workstation() -> None:
         page.wait_for_load_state("networkidle")
         expect(viewer).to_have_attribute("data-whole", "true", timeout=60_000)
         page.screenshot(path=PICTURES / "weld.jpg", quality=JPEG_QUALITY)
+
+        draw_views(page, "sectorial", "echo", "a", "views.jpg")
+        draw_views(page, "tofd", "diffraction", "b", "tofd.jpg")
+
+
+def draw_views(page, weld: str, class_name: str, key: str, name: str) -> None:
+    """The page of an ultrasonic weld, with its first indication of this class chosen."""
+    page.get_by_role("link", name="Queue").click()
+    page.get_by_role("link", name=weld, exact=True).click()
+    with page.expect_response("**/peak?*"):
+        page.locator(".calls tbody tr", has_text=class_name).first.click()
+    page.wait_for_load_state("networkidle")
+    settle(page)
+    page.keyboard.press(key)
+    settle(page)
+    page.screenshot(path=PICTURES / name, quality=JPEG_QUALITY)
 
 
 if __name__ == "__main__":
