@@ -1,6 +1,13 @@
 // Paints what lies over a scan: a heat map, shapes, and what a tool is drawing.
 
-import { colourOf, cornersOf, strokeHorizontal, strokePath, writeCaption } from "./pen.js";
+import {
+  colourOf,
+  cornersOf,
+  strokeBox,
+  strokeHorizontal,
+  strokePath,
+  writeCaption,
+} from "./pen.js";
 import { RULER_HEIGHT_PX, RULER_WIDTH_PX } from "./view.js";
 
 /** @import { Box, Point } from "../server/replies.js" */
@@ -99,20 +106,19 @@ function paintShape(pen, view, shape) {
  * @param {Shape} shape
  */
 function paintFrame(pen, onScreen, { tint, chosen, faint, label, resizes }) {
-  const corners = cornersOf(onScreen);
-  const style = { closed: true, width: chosen && !faint ? 2 : 1.25, dash: faint ? [4, 3] : [] };
+  const [left, top, right, bottom] = onScreen;
+  const width = chosen && !faint ? 2 : 1;
   // The dark edge keeps the frame visible on a white picture.
   if (!faint) {
-    strokePath(pen, corners, "panel", { ...style, width: style.width + 1 });
+    strokeBox(pen, [left - 1, top - 1, right + 1, bottom + 1], "panel", { width });
   }
-  strokePath(pen, corners, tint, style);
+  strokeBox(pen, onScreen, tint, { width, dash: faint ? [4, 3] : [] });
   if (chosen && resizes) {
-    for (const [cornerX, cornerY] of corners) {
+    for (const [cornerX, cornerY] of cornersOf(onScreen)) {
       pen.fillRect(cornerX - HANDLE_PX / 2, cornerY - HANDLE_PX / 2, HANDLE_PX, HANDLE_PX);
     }
   }
   if (label) {
-    const [left, top] = onScreen;
     pen.globalAlpha = 1;
     writeCaption(
       pen,

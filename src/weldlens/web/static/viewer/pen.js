@@ -66,6 +66,21 @@ export function strokePath(pen, points, tint, { width = 1.25, dash = [], closed 
 }
 
 /**
+ * On whole pixels a box is sharp, and hundreds of them are quick to paint.
+ * @param {Pen} pen
+ * @param {Box} box
+ * @param {Tint} tint
+ * @param {LineStyle & {width: number}} style Its width is a whole number.
+ */
+export function strokeBox(pen, box, tint, { width, dash = [] }) {
+  const [left, top, right, bottom] = box.map((edge) => Math.round(edge) + (width % 2) / 2);
+  pen.strokeStyle = colourOf(tint);
+  pen.lineWidth = width;
+  pen.setLineDash(dash);
+  pen.strokeRect(left, top, right - left, bottom - top);
+}
+
+/**
  * @param {Pen} pen
  * @param {{left: number, right: number, screenY: number}} line
  * @param {Tint} tint
