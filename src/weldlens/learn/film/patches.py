@@ -84,9 +84,20 @@ def sheets_loss(
     network: nn.Module, sheets: Sequence[torch.Tensor], cross_entropy: float
 ) -> torch.Tensor:
     """Dice and `cross_entropy` times cross-entropy on where flaws are, and cross-entropy on their kind."""
-    *inputs, answers = sheets
-    flaw, kind = network(*(part.contiguous(memory_format=torch.channels_last) for part in inputs))
-    flaw, kind = flaw.float(), kind.float()
+    return answers_loss(*sheets_logits(network, sheets), sheets[-1], cross_entropy)
+
+
+def sheets_logits(
+    network: nn.Module, sheets: Sequence[torch.Tensor]
+) -> tuple[torch.Tensor, torch.Tensor]:
+    inputs = (part.contiguous(memory_format=torch.channels_last) for part in sheets[:-1])
+    flaw, kind = network(*inputs)
+    return flaw.float(), kind.float()
+
+
+def answers_loss(
+    flaw: torch.Tensor, kind: torch.Tensor, answers: torch.Tensor, cross_entropy: float
+) -> torch.Tensor:
     share, named, weights = answers.split(1, dim=1)
     entropy = functional.binary_cross_entropy_with_logits(flaw, share, weights)
     probability = flaw.sigmoid()

@@ -27,6 +27,8 @@ class BeadStyle:
     height: float
     """Of the cap's crown above the parent metal, in grains. A ground weld has almost none."""
     hand_welded: bool
+    relief: float = 1.0
+    """Scales the size of the cap's small marks and wrinkles. Below 1 they look like fine cracks."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +78,14 @@ def draw_bead(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> Bead:
 
     metal = cap * style.height
     if chance(rng, 0.3):
-        metal += _solidification_marks(rng, across, length, width) * np.minimum(3 * cap, 1)
+        metal += _solidification_marks(rng, style, across, length) * np.minimum(3 * cap, 1)
     if chance(rng, 0.25):
         streaks = texture(rng, shape, log_uniform(rng, 0.04, 0.2) * width + 4, 2 * width)
         metal += streaks * np.minimum(2 * cap, 1) * log_uniform(rng, 0.1, 0.3 + 0.02 * style.height)
     if chance(rng, 0.65):
         metal += _skin(rng, style, shape) * np.minimum(4 * cap, 1)
     if chance(rng, 0.6):
-        metal += _wrinkles(rng, metal)
+        metal += _wrinkles(rng, style, metal)
     if chance(rng, 0.4):
         metal -= _toe_hollows(rng, style, across, toes)
     if chance(rng, 0.15):
@@ -230,17 +232,22 @@ def _second_side(
     )
 
 
-def _solidification_marks(rng: Random, across: np.ndarray, length: int, width: float) -> np.ndarray:
+def _solidification_marks(
+    rng: Random, style: BeadStyle, across: np.ndarray, length: int
+) -> np.ndarray:
     """The fine herringbone of a machine weld, which must not be taken for cross cracks."""
+    width = style.width_px
     place = np.broadcast_to(across / (width / 2), (len(across), length))
-    marks = _ripples(rng, place, width * rng.uniform(0.2, 1), log_uniform(rng, 5, 14))
-    patches = 1 + 0.7 * texture(rng, marks.shape, log_uniform(rng, 8, 40))
+    marks = _ripples(
+        rng, place, width * rng.uniform(0.2, 1), log_uniform(rng, 5, 14) * style.relief
+    )
+    patches = 1 + 0.7 * texture(rng, marks.shape, log_uniform(rng, 8, 40) * style.relief)
     return marks * patches * log_uniform(rng, 0.15, 0.9)
 
 
 def _skin(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> np.ndarray:
     """The small relief of a cap, which has no direction and no period."""
-    size = log_uniform(rng, 3.5, 12)
+    size = log_uniform(rng, 3.5, 12) * style.relief
     skin = texture(rng, shape, size, size * log_uniform(rng, 0.7, 2.2)) * log_uniform(
         rng, 0.12, 0.55
     )
@@ -253,9 +260,9 @@ def _skin(rng: Random, style: BeadStyle, shape: tuple[int, int]) -> np.ndarray:
     return skin
 
 
-def _wrinkles(rng: Random, metal: np.ndarray) -> np.ndarray:
+def _wrinkles(rng: Random, style: BeadStyle, metal: np.ndarray) -> np.ndarray:
     """A bead's steep flanks are not smooth: they have ledges that run along the weld."""
-    size = log_uniform(rng, 4, 14)
+    size = log_uniform(rng, 4, 14) * style.relief
     shift = texture(rng, metal.shape, size, size * log_uniform(rng, 3, 12)) * (
         size * log_uniform(rng, 0.04, 0.22)
     )

@@ -369,6 +369,28 @@ def _metallic_inclusion(rng: Random, site: Site) -> Shape:
     )
 
 
+def _open_crack(rng: Random, site: Site) -> Shape:
+    """A crack that has sprung open across the weld: as straight and as black as a saw cut."""
+    length = max(6, int(site.bead_width * rng.uniform(0.25, 1.1)))
+    half_width = np.full(length, log_uniform(rng, 0.6, 3) * site.zoom)
+    path = wobble(rng, length, 60 * site.zoom) * log_uniform(rng, 0.03, 1)
+    line = _groove(path, half_width, _taper(length, log_uniform(rng, 1, 15)), rng.uniform(2, 6))
+    angle = 90 + rng.normal(0, 6) if chance(rng, 0.6) else rng.uniform(15, 165)
+    return Shape(turned(line, angle), 150, rng.uniform(-0.3, 0.3), shallowest=6)
+
+
+def _unfilled_groove(rng: Random, site: Site) -> Shape:
+    """A root gap or a whole run that was never filled: broad, flat and very long."""
+    half_width = site.bead_width * log_uniform(rng, 0.025, 0.14)
+    length = _length(rng, site, 200, 1600)
+    path = wobble(rng, length, 200 * site.zoom) * log_uniform(rng, 0.05, 1)
+    taper = _taper(length, log_uniform(rng, 1, 10))
+    line = _groove(path, np.full(length, half_width), taper, rng.uniform(4, 12))
+    return Shape(line, 100, rng.uniform(-0.6, 0.6), shallowest=6 + 0.2 * site.bead_height)
+
+
+GROSS_FORMS = {"open-crack": "crack", "unfilled-groove": "lack-of-penetration"}
+"""Rare forms of two kinds, so plain and so regular that they might pass for something made."""
 SHAPES: dict[str, Callable[[Random, Site], Shape]] = {
     "crack": _crack,
     "lack-of-fusion": _lack_of_fusion,
@@ -380,4 +402,6 @@ SHAPES: dict[str, Callable[[Random, Site], Shape]] = {
     "undercut": _undercut,
     "root-concavity": _root_concavity,
     "burn-through": _burn_through,
+    "open-crack": _open_crack,
+    "unfilled-groove": _unfilled_groove,
 }
