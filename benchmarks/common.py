@@ -62,6 +62,10 @@ def long_film(rows: int, columns: int):
     return np.pad(part.data, ((0, 0), (0, columns - 2500)), "symmetric")
 
 
+def show_progress(stage, done, total):
+    print(f"\r{stage}: {done / total:.0%}", end="", file=sys.stderr)
+
+
 def report(name: str, figures: object) -> None:
     RUNS.mkdir(exist_ok=True)
     (RUNS / f"{name}.json").write_text(json.dumps(figures, indent=1))

@@ -2,6 +2,7 @@
 
 python benchmarks/train_film_model.py scene    the scene network
 python benchmarks/train_film_model.py flaws    the flaw network; the two may run side by side
+python benchmarks/train_film_model.py harden   then the flaw network again, on what misleads it
 python benchmarks/train_film_model.py ship     both into the package, as one graph with its card
 
 Each network trains on one core from a fixed seed, and resumes if it is interrupted.
@@ -13,22 +14,25 @@ import sys
 import cv2
 import numpy as np
 import torch
-from common import RUNS
+from common import RUNS, show_progress
 from safetensors.torch import load_file, save_file
 
 from weldlens.core.card import FilmReading, ModelCard, Outlining, TrainingRecord
 from weldlens.detect.film.model import NO_THUMBNAIL
-from weldlens.detect.film.shipped import SHIPPED_FOLDER
+from weldlens.detect.shipped import SHIPPED_FOLDERS
 from weldlens.learn.export import publish
 from weldlens.learn.film.graph import FilmGraph
-from weldlens.learn.film.networks import FlawNetwork, SceneNetwork, fold_normalisation
-from weldlens.learn.film.pretraining import pretrain
+from weldlens.learn.film.hardening import HardeningTask
+from weldlens.learn.film.networks import FlawNetwork, SceneNetwork
 from weldlens.learn.film.scenes import SceneTask
 from weldlens.learn.film.strips import CLASSES, FlawTask, simulated_patch
+from weldlens.learn.layers import fold_normalisation
 from weldlens.learn.loop import count_parameters
+from weldlens.learn.pretraining import pretrain
 
 SEED = 0
-STEPS = {"scene": 9_000, "flaws": 10_000}
+STEPS = {"scene": 9_000, "flaws": 10_000, "harden": 14_000}
+HARDENING_RATE = 1.3e-3
 THRESHOLD, PLANAR_ODDS, CRACK_ODDS = 0.79, 2.5, 6.0
 """Chosen on BAM's development films; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
@@ -39,11 +43,26 @@ def untrained(name):
     return SceneNetwork() if name == "scene" else FlawNetwork(len(CLASSES))
 
 
+def trained(name):
+    network = untrained(name)
+    if name == "harden":
+        fold_normalisation(network)
+    network.load_state_dict(load_file(WORK / f"{name}.safetensors"))
+    return fold_normalisation(network)
+
+
 def train(name):
     torch.set_num_threads(1)
     cv2.setNumThreads(0)
-    network = untrained(name)
-    task = SceneTask(SEED, batch_size=12) if name == "scene" else FlawTask(SEED)
+    if name == "harden":
+        network, task, options = (
+            trained("flaws"),
+            HardeningTask(SEED),
+            {"learning_rate": HARDENING_RATE},
+        )
+    else:
+        task = SceneTask(SEED, batch_size=12) if name == "scene" else FlawTask(SEED)
+        network, options = untrained(name), {}
     WORK.mkdir(parents=True, exist_ok=True)
     losses = pretrain(
         network,
@@ -51,21 +70,15 @@ def train(name):
         steps=STEPS[name],
         checkpoint=WORK / f"{name}-checkpoint.safetensors",
         progress=show_progress,
+        **options,
     )
     weights = {key: value.contiguous() for key, value in network.state_dict().items()}
     save_file(weights, WORK / f"{name}.safetensors")
     print(name, json.dumps([round(part.mean(), 3) for part in np.array_split(losses, 10)]))
 
 
-def show_progress(stage, done, total):
-    print(f"\r{stage}: {done / total:.0%}", end="", file=sys.stderr)
-
-
 def ship():
-    graph = FilmGraph(untrained("scene"), untrained("flaws"))
-    for name in STEPS:
-        graph.get_submodule(name).load_state_dict(load_file(WORK / f"{name}.safetensors"))
-    fold_normalisation(graph)
+    graph = FilmGraph(trained("scene"), trained("harden"))
     training = TrainingRecord(
         learnt_from="Simulated radiographs alone. No real image is in its weights.",
         measured_on=(
@@ -89,12 +102,14 @@ def ship():
         training=training,
     )
     patch = simulated_patch(np.random.default_rng(SEED))
-    publish(graph, card, [NO_THUMBNAIL, patch.detail[None], patch.context[None]], SHIPPED_FOLDER)
+    publish(
+        graph, card, [NO_THUMBNAIL, patch.detail[None], patch.context[None]], SHIPPED_FOLDERS["rt"]
+    )
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["scene" | "flaws" as name]:
+        case ["scene" | "flaws" | "harden" as name]:
             train(name)
         case ["ship"]:
             ship()

@@ -7,14 +7,14 @@ from films import as_film, bead, grid
 from helpers import save_picture
 
 import weldlens
-from weldlens.core.errors import WeldlensError
-from weldlens.core.technique import RADIOGRAPHY, TOFD
 from weldlens.detect.film.shipped import shipped_model
+from weldlens.learn.film.hardening import HardeningTask, peak_losses
 from weldlens.learn.film.networks import FlawNetwork, SceneNetwork
-from weldlens.learn.film.pretraining import pretrain
 from weldlens.learn.film.scenes import SceneTask
 from weldlens.learn.film.strips import CLASSES, FlawTask
-from weldlens.learn.options import TrainingOptions
+from weldlens.learn.pretraining import pretrain
+from weldlens.learn.tofd.network import TofdNetwork
+from weldlens.learn.tofd.pretraining import TofdTask
 
 Y, X = grid(320, 640)
 
@@ -54,23 +54,15 @@ def test_training_on_films_starts_from_the_shipped_model_and_keeps_the_kinds_tha
     assert (spot["class"], spot["iso_6520"], line["iso_6520"]) == ("air-hole", "2011", "401")
 
 
-def test_the_film_model_is_the_default_for_radiographs_alone():
-    assert [TrainingOptions().for_technique(own).arch for own in (RADIOGRAPHY, TOFD)] == [
-        "film",
-        "compact",
-    ]
-    with pytest.raises(WeldlensError, match="radiographs"):
-        TrainingOptions(arch="film").for_technique(TOFD)
-
-
-@pytest.mark.parametrize("name", ["scene", "flaws"])
+@pytest.mark.parametrize("name", ["scene", "flaws", "hardening", "tofd"])
 def test_pretraining_lowers_the_loss(tmp_path, name):
     torch.manual_seed(0)
-    network, task = (
-        (SceneNetwork(), SceneTask(0, 3))
-        if name == "scene"
-        else (FlawNetwork(len(CLASSES)), FlawTask(0))
-    )
+    network, task = {
+        "scene": (SceneNetwork(), SceneTask(0, 3)),
+        "flaws": (FlawNetwork(len(CLASSES)), FlawTask(0)),
+        "hardening": (FlawNetwork(len(CLASSES)), HardeningTask(0)),
+        "tofd": (TofdNetwork(3), TofdTask(0)),
+    }[name]
 
     def one_batch_for_ever(network, first_step):
         while True:
@@ -81,3 +73,12 @@ def test_pretraining_lowers_the_loss(tmp_path, name):
         network, repeated, steps=10, checkpoint=tmp_path / "c.safetensors", progress=lambda *_: None
     )
     assert losses[7] < 0.9 * losses[0]
+
+
+def test_a_false_peak_costs_as_much_however_small_it_is_and_nothing_beside_a_flaw():
+    logits, share = torch.full((1, 1, 16, 96), -20.0), torch.zeros(1, 1, 16, 96)
+    share[..., 4:8, 4:8] = 1
+    logits[..., 0, 20] = logits[..., 0, 50] = logits[..., :, 80:] = 3
+    false, missed = peak_losses(logits, share)
+    assert false.flatten().tolist() == pytest.approx([0, 0, 0, 3.05, 0, 3.05], abs=0.01)
+    assert missed.flatten().tolist() == pytest.approx([20, 0, 0, 0, 0, 0], abs=0.01)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,11 @@ from weldlens.detect.built_in import BuiltInDetector
 from weldlens.formats.dataset import read_dataset
 from weldlens.formats.scans import read_sample
 from weldlens.physics.ascan import signal
+from weldlens.physics.landmarks import find_landmarks
 from weldlens.synth.pulse_echo import PlanarFlaw, PulseEchoSetup, simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph
-from weldlens.synth.tofd import TofdFlaw, simulate_tofd
-from weldlens.synth.virtual import Library
+from weldlens.synth.tofd import TofdFlaw, TofdSetup, simulate_tofd
+from weldlens.synth.virtual import Library, canvas_of
 
 QUIET = PulseEchoSetup(root_percent=0, cap_percent=0)
 SOURCES = {
@@ -119,3 +121,18 @@ def test_simulated_flaws_go_into_real_backgrounds(public, tmp_path):
     samples = read_dataset(tmp_path).samples
     assert [len(sample.labels) for sample in samples] == [1, 0, 1, 0]
     assert read_sample(samples[0]).shape == (624, 151)
+
+
+def test_a_virtual_tofd_flaw_shades_the_back_wall_where_it_lands():
+    rng = np.random.default_rng(0)
+    flawed, (label,) = simulate_tofd(rng, [TofdFlaw(20, 30, 8, 10, 14)])
+    sound = simulate_tofd(rng, [], TofdSetup(wall_over_lateral=3))[0]
+    patch = canvas_of(flawed, Sample(Path(), (label,))).lift(label)
+    placed = canvas_of(sound, Sample(Path(), ())).paste(patch, 1.0, rng)
+    before, after = (
+        find_landmarks(replace(sound, data=data)) for data in (sound.data, placed.data)
+    )
+    kept = after.back_wall.gain / before.back_wall.gain
+    middle = placed.x + placed.mask.shape[1] // 2
+    assert kept[middle] / np.median(kept) == pytest.approx(1 - 10 / 25, abs=0.1)
+    assert np.abs(after.lateral.gain - before.lateral.gain).max() < 0.05

@@ -11,8 +11,9 @@ from weldlens.core.options import InspectionOptions, LabelOptions
 from weldlens.core.progress import Progress, silent
 from weldlens.core.results import FileError
 from weldlens.core.serialising import write_json
+from weldlens.core.technique import as_modality
 from weldlens.detect.bundle import load_model
-from weldlens.detect.film.shipped import SHIPPED_FOLDER
+from weldlens.detect.shipped import SHIPPED_FOLDERS
 from weldlens.explainers.registry import load_explainer
 from weldlens.formats.dataset import NoLabelsError
 from weldlens.formats.inputs import list_inputs
@@ -59,8 +60,11 @@ def explain(
         raise WeldlensError(
             f"--level is at most 1, --samples at most {_MOST_SAMPLES:,}, and --seed 0 or more."
         )
-    explainer, loaded = load_explainer(method), load_model(Path(model or SHIPPED_FOLDER), device)
-    own_method, notes = "probability" if loaded.card.tiling or loaded.card.film else "gradcam", []
+    model = model or SHIPPED_FOLDERS.get(as_modality(modality or "rt"))
+    if model is None:
+        raise WeldlensError(f"weldlens has no model of its own for {modality}. Give --model.")
+    explainer, loaded = load_explainer(method), load_model(Path(model), device)
+    own_method, notes = "probability" if loaded.card.draws_outlines else "gradcam", []
     if method in ("gradcam", "probability") and method != own_method:
         notes.append(f"This model's own map is {own_method}, which is shown in place of {method}.")
         method = own_method

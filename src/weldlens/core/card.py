@@ -82,6 +82,14 @@ class FilmReading(Struct, frozen=True):
     """Pores that lie close together are one cluster."""
 
 
+class TofdReading(Struct, frozen=True):
+    """How finely a TOFD model samples a scan, once it has measured the pulse and the grain."""
+
+    rows_per_cycle: Annotated[float, Meta(ge=2, le=16)] = 4.0
+    columns_per_grain: Annotated[float, Meta(ge=1, le=64)] = 3.0
+    """A scan with more is averaged down to this."""
+
+
 class Outlining(Struct, frozen=True):
     """How a probability map becomes regions."""
 
@@ -169,7 +177,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     """A card, but for the long lists of its lineage."""
 
     format_version: Literal[1, 2] = 1
-    """Format 2 adds film models; every other kind is still format 1."""
+    """Format 2 adds film models and TOFD models; every other kind is still format 1."""
     arch: str
     modality: Modality
     classes: Annotated[list[str], Meta(min_length=1)]
@@ -188,6 +196,8 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     """Of a tile classifier, whose classes include `sound` if it was shown sound tiles."""
     film: FilmReading | None = None
     """Of a film model, whose graph holds a scene network and a flaw network."""
+    tofd: TofdReading | None = None
+    """Of a TOFD model, which reads a scan between its lateral wave and its back wall."""
     outlining: Outlining = Outlining()
     threshold: _Share = 0.5
     appearance: dict[str, tuple[float, float]] = {}
@@ -198,12 +208,18 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     training: TrainingRecord = TrainingRecord()
 
     def __post_init__(self) -> None:
-        if [self.tiling, self.gate, self.tile, self.film].count(None) != 3:
-            raise ValueError("a model has one of a tiling, a gate, a tile and a film reading")
+        if [self.tiling, self.gate, self.tile, self.film, self.tofd].count(None) != 4:
+            raise ValueError(
+                "a model has one of a tiling, a gate, a tile, a film reading and a TOFD reading"
+            )
 
     @property
     def technique(self) -> Technique:
         return TECHNIQUES[self.modality]
+
+    @property
+    def draws_outlines(self) -> bool:
+        return bool(self.tiling or self.film or self.tofd)
 
 
 class ModelCard(ModelFacts, frozen=True, kw_only=True):

@@ -86,6 +86,11 @@ def bidirectional(count: int, places: np.ndarray) -> np.ndarray:
     return np.r_[0:count, count - 2 : 0 : -1].take(places, mode="wrap")
 
 
+def filled_between(mask: np.ndarray) -> np.ndarray:
+    """Each column filled from its first marked row to its last."""
+    return np.maximum.accumulate(mask) & np.maximum.accumulate(mask[::-1])[::-1]
+
+
 def one_piece(mask: np.ndarray) -> np.ndarray:
     """The mask, or its hull if it is in pieces, which a mask file would make several flaws."""
     pixels = np.ascontiguousarray(mask).view(np.uint8)

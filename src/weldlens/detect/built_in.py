@@ -1,22 +1,20 @@
-"""The detectors that need no training: the shipped model for film, and thresholds for ultrasound."""
+"""The detectors that need no training: shipped models for film and TOFD, and a threshold for pulse-echo."""
 
 from dataclasses import dataclass
 
 from weldlens.core.indication import Detector, Findings
 from weldlens.core.scan import Scan
-from weldlens.core.technique import PULSE_ECHO, TECHNIQUES, TOFD, Modality
+from weldlens.core.technique import Modality
 from weldlens.detect.echoes import find_pulse_echo
-from weldlens.detect.film.shipped import shipped_model
-from weldlens.detect.tofd.threshold import find_tofd
+from weldlens.detect.shipped import SHIPPED_FOLDERS, load_shipped
 
 THRESHOLD = "threshold"
-"""The name of the detector for ultrasound, which has no model to be named by."""
-_THRESHOLDS = {TOFD: find_tofd, PULSE_ECHO: find_pulse_echo}
+"""The name of the detector for pulse-echo, which has no model to be named by."""
 
 
 @dataclass
 class BuiltInDetector:
-    """For ultrasound, its classes describe the signal, so it names none that labels could match."""
+    """For pulse-echo, its classes describe the signal, so it names none that labels could match."""
 
     device: str = "cpu"
     name: str = THRESHOLD
@@ -25,9 +23,8 @@ class BuiltInDetector:
     card: None = None
 
     def for_modality(self, modality: Modality) -> Detector:
-        return self if TECHNIQUES[modality] in _THRESHOLDS else shipped_model(self.device)
+        return load_shipped(modality, self.device) if modality in SHIPPED_FOLDERS else self
 
     def find(self, scan: Scan) -> Findings:
-        if scan.technique in _THRESHOLDS:
-            return _THRESHOLDS[scan.technique](scan)
-        return shipped_model(self.device).find(scan)
+        detector = self.for_modality(scan.technique.name)
+        return find_pulse_echo(scan) if detector is self else detector.find(scan)

@@ -17,6 +17,7 @@ from weldlens.detect.classifier import TileClassifier
 from weldlens.detect.film.model import FilmModel
 from weldlens.detect.model import Model, Network
 from weldlens.detect.segmenter import Segmenter
+from weldlens.detect.tofd.model import TofdModel
 from weldlens.detect.window import WindowClassifier
 from weldlens.formats.tables import MAX_TEXT_BYTES
 
@@ -39,6 +40,8 @@ def load_model(folder: Path, device: str = "cpu") -> Model:
 def as_detector(network: Network, card: ModelCard, name: str = "") -> Model:
     if card.film:
         return FilmModel(network, card, name)
+    if card.tofd:
+        return TofdModel(network, card, name)
     if card.tiling:
         return Segmenter(network, card, name)
     if card.gate:

@@ -12,7 +12,8 @@ from weldlens.core.indication import Detector
 from weldlens.core.options import InspectionOptions
 from weldlens.core.version import __version__
 from weldlens.detect.built_in import BuiltInDetector
-from weldlens.detect.film.shipped import shipped_card_hash, shipped_model
+from weldlens.detect.film.shipped import shipped_model
+from weldlens.detect.shipped import shipped_card_hashes
 from weldlens.inspection.settings import Settings
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Examination:
         """A hash of the model, options and rules, by which a stored result is known to be current."""
         parts = (
             __version__,
-            shipped_card_hash(),
+            shipped_card_hashes(),
             self.detector.name,
             self.classifier,
             replace(self.settings, card=None),

@@ -7,10 +7,13 @@ from weldlens.core.results import Evidence
 from weldlens.core.scan import Scan
 from weldlens.inspection.evidence import unless
 from weldlens.inspection.validity import ValidityLimits
+from weldlens.physics.landmarks import find_landmarks
 
 _COARSEST_PIXEL_MM = 0.3
 _NARROWEST_BEAD_PX = 26
 """The limits of the simulated films that the shipped model learnt from."""
+_FEWEST_SAMPLES_PER_CYCLE = 5
+"""The TOFD model learnt from 6 and more."""
 _FEWEST_FLAWS = 5
 """Fewer validation flaws than this say next to nothing of a model."""
 
@@ -18,7 +21,7 @@ _FEWEST_FLAWS = 5
 def detector_evidence(
     scan: Scan, layout: FilmLayout | None, card: ModelCard | None, limits: ValidityLimits
 ) -> Evidence:
-    """`card` is None for the threshold detector. Only the shipped model's has `learnt_from`."""
+    """`card` is None for the threshold detector. Only a shipped model's has `learnt_from`."""
     if card is not None and not card.training.learnt_from:
         found, flaws = _validation_counts(card)
         return unless(
@@ -26,21 +29,34 @@ def detector_evidence(
             _trained_doubt(card, limits),
             f"The model found {found} of {flaws} flaws in validation, on scans like this one.",
         )
+    if card is not None and card.tofd:
+        within = "The pulse is sampled finely enough for the shipped model."
+        return unless("detector", _shipped_tofd_doubt(scan), within)
     if layout is None:
         return Evidence("detector", True, "The threshold detector lists each echo above the noise.")
     return unless(
         "detector",
-        _shipped_doubt(scan, layout),
+        _shipped_film_doubt(scan, layout),
         "The pixel size and the weld's width are within the shipped model's range.",
     )
 
 
-def _shipped_doubt(scan: Scan, layout: FilmLayout) -> str | None:
+def _shipped_film_doubt(scan: Scan, layout: FilmLayout) -> str | None:
     if scan.pixel_mm and round(max(scan.pixel_mm), 3) > _COARSEST_PIXEL_MM:
         return f"The shipped model is not validated for pixels over {_COARSEST_PIXEL_MM} mm."
     if min(weld.width_px for weld in layout.welds) < _NARROWEST_BEAD_PX:
         return (
             f"The shipped model is not validated for welds under {_NARROWEST_BEAD_PX} pixels wide."
+        )
+    return None
+
+
+def _shipped_tofd_doubt(scan: Scan) -> str | None:
+    marks = find_landmarks(scan)
+    if marks and marks.period < _FEWEST_SAMPLES_PER_CYCLE:
+        return (
+            f"The shipped model is not validated for under {_FEWEST_SAMPLES_PER_CYCLE} samples "
+            f"a cycle, and this scan has {marks.period:.1f}."
         )
     return None
 

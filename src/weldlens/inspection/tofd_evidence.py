@@ -8,6 +8,7 @@ from weldlens.inspection.echo_evidence import CROSSES_WELD, decibels, echo_scale
 from weldlens.inspection.evidence import unless
 from weldlens.physics import tofd
 from weldlens.physics.ascan import usual_trace
+from weldlens.physics.landmarks import Echo, Landmarks, find_landmarks
 
 _WALL_SHARE, _WALL_MM = 0.04, 0.4
 """How far the measured wall may be from the given one: whichever of these is more."""
@@ -22,12 +23,17 @@ def tofd_evidence(scan: Scan) -> list[Evidence]:
 
 def _tofd_weld(scan: Scan) -> Evidence:
     """A flaw along the whole scan moves the lateral wave or the back wall, and so changes the wall."""
-    marks, solved, given_mm = tofd.find_landmarks(scan), tofd.calibrate(scan), scan.thickness_mm
+    marks, solved, given_mm = find_landmarks(scan), tofd.calibrate(scan), scan.thickness_mm
     if marks is None or marks.back_wall is None:
         return Evidence("weld", False, "The lateral wave and the back wall do not both show.")
     if solved is None or solved.derived or not given_mm or not solved.wall_mm:
         needed = "the thickness, the probe separation, the velocity and the time axis"
-        return Evidence("weld", False, f"The back wall cannot be checked without {needed}.")
+        unchecked = f"The back wall cannot be checked without {needed}."
+        if marks.converted_row:
+            unchecked += (
+                f" The stronger echo at row {marks.converted_row} is taken to be mode-converted."
+            )
+        return Evidence("weld", False, unchecked)
     walls = f"The wall measures {solved.wall_mm:.1f} mm, and is given as {given_mm:.4g} mm."
     doubt = None
     if abs(solved.wall_mm - given_mm) > max(_WALL_SHARE * given_mm, _WALL_MM):
@@ -36,18 +42,16 @@ def _tofd_weld(scan: Scan) -> Evidence:
         doubt = "The back wall is weaker than the lateral wave, as if a long flaw shaded it."
     elif scan.beam.crosses_weld:
         doubt = CROSSES_WELD
-    elif scan.part and not scan.part.is_flat_across_weld:
-        doubt = "TOFD depths are those of a flat plate, and this weld is a pipe's long seam."
     return unless("weld", doubt, f"The lateral wave and the back wall show. {walls}")
 
 
-def _usual_level(scan: Scan, marks: tofd.Landmarks, echo: tofd.Echo) -> float:
+def _usual_level(scan: Scan, marks: Landmarks, echo: Echo) -> float:
     return float(np.median(np.abs(marks.wave[round(echo.row), scan.valid_columns])))
 
 
 def _tofd_sensitivity(scan: Scan) -> Evidence:
     """In TOFD the gain is set on the lateral wave, so that is the reference level."""
-    marks = tofd.find_landmarks(scan)
+    marks = find_landmarks(scan)
     if marks is None:
         return Evidence("sensitivity", False, "There is no lateral wave to judge the gain by.")
     usual = usual_trace(np.abs(marks.wave), scan.valid_columns)

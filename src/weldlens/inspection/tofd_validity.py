@@ -9,6 +9,7 @@ from weldlens.inspection.echo_validity import LOST_SHARE, faded_columns, judge_e
 from weldlens.inspection.tofd_evidence import tofd_evidence
 from weldlens.inspection.validity import Validity, ValidityLimits
 from weldlens.physics import tofd
+from weldlens.physics.landmarks import Landmarks, find_landmarks
 
 _FEWEST_CYCLES = 6.5
 """A TOFD range holds two pulses and the time between them. A picture's shading has fewer swings."""
@@ -18,7 +19,7 @@ def check_tofd(
     scan: Scan, layout: FilmLayout | None, validity: Validity, limits: ValidityLimits
 ) -> None:
     """Coupling is judged by the lateral wave and the back wall, where they show."""
-    marks = tofd.find_landmarks(scan)
+    marks = find_landmarks(scan)
     validity.evidence += tofd_evidence(scan)
     if marks is None:
         judge_echoes(scan, faded_columns(scan), slice(0, scan.shape[0]), validity, limits)
@@ -36,27 +37,22 @@ def check_tofd(
     judge_echoes(scan, is_lost, slice(round(marks.lateral.row), last_row), validity, limits)
 
 
-def _tofd_dead_zones(scan: Scan, marks: tofd.Landmarks) -> list[Gap]:
-    calibration, lateral, wall = tofd.calibrate(scan), marks.lateral.row, marks.back_wall
-    zones = {
-        "dead zone under the lateral wave": (
-            lateral,
-            lateral + tofd.UPPER_DEAD_CYCLES * marks.period,
-        )
-    }
-    if wall:
-        zones["dead zone above the back wall"] = (
-            wall.row - tofd.LOWER_DEAD_CYCLES * marks.period,
-            wall.row,
-        )
-    return [
-        Gap(
-            (0, round(first), scan.shape[1], round(last)),
-            reason,
-            dead_zone=True,
-            depth_mm=(calibration.depth_mm(first), calibration.depth_mm(last))
-            if calibration
-            else None,
-        )
-        for reason, (first, last) in zones.items()
-    ]
+def _tofd_dead_zones(scan: Scan, marks: Landmarks) -> list[Gap]:
+    calibration = tofd.calibrate(scan)
+
+    def zone(reason: str, first: float, last: float, top_mm: float | None = None) -> Gap:
+        depths = None
+        if calibration:
+            top_mm = calibration.depth_mm(first) if top_mm is None else top_mm
+            depths = top_mm, calibration.depth_mm(last)
+        box = 0, round(first), scan.shape[1], round(last)
+        return Gap(box, reason, dead_zone=True, depth_mm=depths)
+
+    lateral = marks.lateral.row
+    # It starts at the surface even on a curved wall, where the lateral wave runs deeper.
+    last = lateral + tofd.UPPER_DEAD_CYCLES * marks.period
+    zones = [zone("dead zone under the lateral wave", lateral, last, top_mm=0.0)]
+    if wall := marks.back_wall:
+        first = wall.row - tofd.LOWER_DEAD_CYCLES * marks.period
+        zones.append(zone("dead zone above the back wall", first, wall.row))
+    return zones

@@ -10,10 +10,11 @@ import torch
 from msgspec import structs
 from torch import nn
 
-from weldlens.core.card import Outlining, Tiling
+from weldlens.core.card import Outlining, Tiling, TofdReading
 from weldlens.core.flaw_kinds import kind_of
 from weldlens.detect.film.model import NO_THUMBNAIL
 from weldlens.detect.film.shipped import shipped_model
+from weldlens.detect.shipped import load_shipped
 from weldlens.learn import patches, window
 from weldlens.learn.compact import Compact
 from weldlens.learn.crops import Crops
@@ -23,28 +24,24 @@ from weldlens.learn.export import Deployed
 from weldlens.learn.film.patches import sheets_loss
 from weldlens.learn.film.strips import CROSS_ENTROPY
 from weldlens.learn.film.tuning import WeldPatches, shipped_graph, with_shipped_kinds
-from weldlens.learn.losses import detection_loss
+from weldlens.learn.losses import tile_loss
 from weldlens.learn.options import TrainingOptions
 from weldlens.learn.recipes import Recipe
+from weldlens.learn.tofd.tuning import TofdTiles, shipped_network
 from weldlens.qualification.matching import ANY_OVERLAP
 
 _TILE = 256
 
 
-def _tile_loss(network: nn.Module, batch: Sequence[torch.Tensor], recipe: Recipe) -> torch.Tensor:
-    tiles, flaw, classes, weights = batch
-    return detection_loss(network(tiles)[:2], flaw, classes, weights, recipe)
-
-
 def _most_flawed_tile(batch: Sequence[np.ndarray]) -> list[np.ndarray]:
     tiles, flaw, *_ = batch
-    return [tiles[flaw.sum(axis=(1, 2)).argmax()]]
+    return [tiles[[flaw.sum(axis=(1, 2)).argmax()]]]
 
 
 @dataclass(frozen=True)
 class Design:
-    build: Callable[[int], nn.Module]
-    """From the number of classes."""
+    build: Callable[[list[str]], nn.Module]
+    """From the names of the classes."""
     recipe: Recipe
     sampler: Callable[[Pool, int], Sampler]
     """From the examples and a seed."""
@@ -61,7 +58,7 @@ class Design:
     """If not, the threshold is chosen on every group. Each has its own idea of the faintest flaw
     that is worth a label, so the one or two that are held out place it by chance."""
     learns: bool = True
-    loss: Callable[[nn.Module, Sequence[torch.Tensor], Recipe], torch.Tensor] = _tile_loss
+    loss: Callable[[nn.Module, Sequence[torch.Tensor], Recipe], torch.Tensor] = tile_loss
     """Of one of the sampler's batches."""
     deploy: Callable[[nn.Module], nn.Module] = Deployed
     """From the network to the module whose outputs are those of the exported graph."""
@@ -76,6 +73,8 @@ def design(options: TrainingOptions, examples: list[Example], classes: list[str]
     """`classes` are those of the labels. The design's card holds all that the model will name."""
     if options.arch == "film":
         chosen = _film(examples, classes)
+    elif options.arch == "tofd":
+        chosen = _tofd()
     elif options.is_sam:
         chosen = _sam(options, _tile_shape(examples))
     elif options.arch == "window":
@@ -104,7 +103,12 @@ def _tile_shape(examples: list[Example]) -> tuple[int, int]:
 def _compact(shape: tuple[int, int]) -> Design:
     recipe = Recipe(16, learning_rate=3e-3, cross_entropy=5, weight_decay=0.05, orthogonal=True)
     tiling = Tiling(rows=1536, columns=1536, overlap=128)
-    return Design(Compact, recipe, partial(Crops, shape=shape), {"tiling": tiling})
+    return Design(
+        lambda classes: Compact(len(classes)),
+        recipe,
+        partial(Crops, shape=shape),
+        {"tiling": tiling},
+    )
 
 
 def _film(examples: list[Example], labelled: list[str]) -> Design:
@@ -132,7 +136,7 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
         "pixel_size_mm": None,
     }
     return Design(
-        lambda _: shipped_graph(classes),
+        shipped_graph,
         Recipe(
             4,
             learning_rate=8e-4,
@@ -153,10 +157,24 @@ def _film(examples: list[Example], labelled: list[str]) -> Design:
     )
 
 
+def _tofd() -> Design:
+    shipped = load_shipped("tofd").card
+    card = {
+        "format_version": 2,
+        "tofd": shipped.tofd,
+        "outlining": shipped.outlining,
+        "pixel_size_mm": None,
+        "sample_us": None,
+    }
+    recipe = Recipe(12, 5e-4, cross_entropy=5, orthogonal=True, clip=2.0, bfloat16=False)
+    sampler = partial(TofdTiles, reading=shipped.tofd or TofdReading())
+    return Design(shipped_network, recipe, sampler, card)
+
+
 def _window(options: TrainingOptions, examples: list[Example]) -> Design:
     gate = window.choose_gate(examples, options.gate)
     return Design(
-        window.WindowNetwork,
+        lambda classes: window.WindowNetwork(len(classes)),
         Recipe(32, learning_rate=2e-3, cross_entropy=1, dice="none", orthogonal=True),
         partial(window.Windows, gate=gate),
         {"gate": gate},
@@ -172,7 +190,10 @@ def _sam(options: TrainingOptions, shape: tuple[int, int]) -> Design:
     variant, paper = VARIANTS[options.arch], options.recipe == "paper"
     tuning = options.tuning or variant.tuning
     shape = (patches.SIZE, patches.SIZE) if paper else shape
-    build = partial(build_sam, variant, options.weights, tuning, shape, paper)
+
+    def build(classes: list[str]) -> nn.Module:
+        return build_sam(variant, options.weights, tuning, shape, paper, len(classes))
+
     tiling = Tiling(rows=shape[0], columns=shape[1], overlap=32, fixed=True)
     common: dict[str, Any] = {"export_s": variant.export_s, "learns": tuning != "zero-shot"}
     if not paper:

@@ -9,9 +9,10 @@ from weldlens.core.card import Lineage, ModelCard, TrainingRecord
 from weldlens.core.dataset import Sample
 from weldlens.core.scan import Axis, Scan
 from weldlens.detect.appearance import usual_appearance
-from weldlens.detect.film.shipped import shipped_model, weld_sign
+from weldlens.detect.film.shipped import weld_sign
 from weldlens.detect.model import Model
-from weldlens.learn.options import TrainingOptions
+from weldlens.detect.shipped import load_shipped
+from weldlens.learn.options import SHIPPED_ARCHS, TrainingOptions
 
 
 def new_card(
@@ -31,15 +32,16 @@ def new_card(
         "weights": options.weights and Path(options.weights).name,
     }
     technique = scans[0].technique
-    if options.arch == "film":
-        chosen["started_from"] = shipped_model("cpu").name
+    if options.arch in SHIPPED_ARCHS.values():
+        chosen["started_from"] = load_shipped(technique.name).name
+    if technique.is_ultrasound:
+        fields.setdefault("sample_us", _common_step([scan.rows for scan in scans]))
     fields.setdefault("pixel_size_mm", _common_step([scan.columns for scan in scans]))
     return ModelCard(
         arch=options.arch,
         modality=technique.name,
         weld_sign=_common_weld_sign(scans),
         appearance=usual_appearance(scans),
-        sample_us=_common_step([scan.rows for scan in scans]) if technique.is_ultrasound else None,
         lineage=Lineage(
             train_groups=sorted({sample.group for sample in samples if sample.group} - held),
             validation_groups=sorted(held),

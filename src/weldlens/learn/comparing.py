@@ -199,7 +199,7 @@ def _scored(fold: _Fold, model: Path, iou: float) -> Fit:
     return Fit(
         folder=model.name,
         # A classifier's calls have no outline, so any overlap is a hit.
-        scores=score(outcomes, detector, iou if card.tiling or card.film else ANY_OVERLAP),
+        scores=score(outcomes, detector, iou if card.draws_outlines else ANY_OVERLAP),
         parameters=card.training.parameters or 0,
         learnt_parameters=card.training.learnt_parameters or 0,
         training_minutes=card.training.training_minutes or 0,

@@ -21,6 +21,7 @@ from weldlens.core.serialising import to_json
 from weldlens.detect.bundle import load_network, with_channels
 from weldlens.detect.model import Network
 from weldlens.detect.tiling import ALIGNMENT
+from weldlens.detect.tofd.strip import SIDE_MULTIPLE
 from weldlens.detect.window import COLUMNS
 from weldlens.learn.checkpoint import WORK_FOLDER
 from weldlens.learn.film.graph import traced_inputs
@@ -75,7 +76,7 @@ def publish(
 def export(deployed: nn.Module, card: ModelCard, trial: Sequence[np.ndarray], path: Path) -> float:
     """Write the graph, and return its largest difference from PyTorch on the inputs `trial`."""
     deployed = deployed.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    examples, free = _example_inputs(card, trial[0][0])
+    examples, free = _example_inputs(card, with_channels(trial[0])[0])
     size = sum(weights.numel() * weights.element_size() for weights in deployed.parameters())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
@@ -123,11 +124,16 @@ def _example_inputs(
 def _example_scan(card: ModelCard, tile: np.ndarray) -> tuple[torch.Tensor, dict[int, Any]]:
     """An input to trace with, and which of its axes may vary."""
     if card.tile:
-        return torch.zeros(2, 1, *tile.shape), {0: torch.export.Dim.DYNAMIC}
+        return torch.zeros(2, *tile.shape), {0: torch.export.Dim.DYNAMIC}
+    if card.tofd:
+        rows, columns = (
+            SIDE_MULTIPLE * torch.export.Dim(name, max=8192) for name in ("rows", "columns")
+        )
+        return torch.zeros(1, len(tile), 64, 96), {2: rows, 3: columns}
     if card.tiling is None:
-        return torch.zeros(1, 1, len(tile), 4 * COLUMNS), {3: torch.export.Dim.DYNAMIC}
+        return torch.zeros(1, 1, tile.shape[1], 4 * COLUMNS), {3: torch.export.Dim.DYNAMIC}
     if card.tiling.fixed:
-        return torch.zeros(1, 1, *tile.shape), {}
+        return torch.zeros(1, *tile.shape), {}
     sides = {2: "rows", 3: "columns"}
     free = {axis: ALIGNMENT * torch.export.Dim(name, max=4096) for axis, name in sides.items()}
     return torch.zeros(1, 1, 128, 192), free

@@ -1,6 +1,9 @@
 """The loss: Dice plus λ · cross-entropy on where flaws are, and cross-entropy on which they are."""
 
+from collections.abc import Sequence
+
 import torch
+from torch import nn
 from torch.nn import functional
 
 from weldlens.learn.examples import UNNAMED
@@ -17,6 +20,12 @@ def dice_loss(
     weighted = weights * probability
     sizes = (weighted * probability).sum(axes) + (weights * target**2).sum(axes)
     return 1 - ((2 * (weighted * target).sum(axes) + smoothing) / (sizes + smoothing)).mean()
+
+
+def tile_loss(network: nn.Module, batch: Sequence[torch.Tensor], recipe: Recipe) -> torch.Tensor:
+    tiles, flaw, classes, weights = batch
+    outputs = network(tiles.contiguous(memory_format=torch.channels_last))
+    return detection_loss(outputs[:2], flaw, classes, weights, recipe)
 
 
 def detection_loss(

@@ -1,7 +1,7 @@
 """What a user can choose about a training run. Importing this does not import torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from weldlens.core.errors import WeldlensError, check_choice, check_positive
@@ -21,7 +21,9 @@ CLASSIFIER_ARCHS = (
     *("resnet18", "densenet121", "efficientnet-b0", "efficientnet-v2-s", "mobilenet-v2"),
     *("wide-resnet50-2", "shufflenet-v2-x0.5", "squeezenet1.0"),
 )
-ARCHS = ("auto", "film", "compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
+SHIPPED_ARCHS = {"rt": "film", "tofd": "tofd"}
+"""By modality: those that start from a shipped model."""
+ARCHS = ("auto", "film", "tofd", "compact", "window", *SAM_ARCHS, *SAM2_ARCHS, *CLASSIFIER_ARCHS)
 TRANSFER_MODES = ("full", "freeze-early", "freeze-all")
 OPTIMISERS = ("adamw", "adam", "sgd", "rmsprop", "adagrad", "adadelta", "adamax")
 TUNINGS = ("full", "lora", "decoder", "zero-shot")
@@ -55,7 +57,7 @@ class TrainingOptions:
     teacher: str | Path | None = option(None, "A model to distil.", "DIR")
     unlabelled: str | Path | None = option(None, "More scans for the teacher.", "DIR")
     virtual: float | None = option(None, "Share of tiles with flaws implanted on the fly.", "SHARE")
-    simulated: float = option(0.15, "Share of a radiograph's tiles with a simulated flaw.", "SHARE")
+    simulated: float | None = option(None, "Share of rt or tofd tiles that are simulated.", "SHARE")
     gate: tuple[int, int] | None = option(None, "Rows that window reads.", "FIRST LAST")
     optimiser: str = option("adamw", f"For classifiers: {', '.join(OPTIMISERS)}.")
     classes: Sequence[str] | None = option(
@@ -87,7 +89,7 @@ class TrainingOptions:
             return "--seed cannot be negative."
         if not 0 <= (self.virtual or 0) <= 1:
             return "--virtual is a share of the tiles, from 0 to 1."
-        if not 0 <= self.simulated <= 1:
+        if not 0 <= (self.simulated or 0) <= 1:
             return "--simulated is a share of the tiles, from 0 to 1."
         if not (self.cross_entropy or 0) >= 0:
             return "--cross-entropy cannot be negative."
@@ -116,29 +118,28 @@ class TrainingOptions:
             return "--unlabelled needs a --teacher to label it."
         if self.teacher and (self.arch == "window" or is_paper or self.is_classifier):
             return "--teacher needs a segmenter and the default recipe."
-        if self.teacher and self.arch == "film":
-            return "--arch film starts from the shipped model, and takes no --teacher."
+        if self.teacher and self.arch in SHIPPED_ARCHS.values():
+            return f"--arch {self.arch} starts from the shipped model, and takes no --teacher."
         if self.virtual and self.is_classless:
             return "--virtual is not for --recipe paper or zero-shot."
         if self.gate and self.arch != "window":
             return "--gate is for --arch window."
         return None
 
-    def for_technique(self, technique: Technique) -> "TrainingOptions":
-        """With `auto` settled: radiographs start from the shipped model, unless a teacher is given."""
-        if self.arch == "film" and technique.is_ultrasound:
-            raise WeldlensError(
-                f"--arch film reads radiographs, and these scans are {technique.name}."
-            )
-        if self.arch != "auto":
-            return self
-        starts_from_shipped = technique.is_radiography and not self.teacher
-        return replace(self, arch="film" if starts_from_shipped else "compact")
-
     def virtual_share(self, technique: Technique) -> float:
         if self.virtual is not None:
             return self.virtual
-        return 0.0 if self.is_classless or self.arch == "film" else technique.virtual_share
+        if self.is_classless or self.arch == "film":
+            return 0.0
+        return 0.25 if self.arch == "tofd" else technique.virtual_share
+
+    def simulated_share(self, technique: Technique) -> float:
+        """Tuned on few flaws, the TOFD model soon forgets the others unless it is reminded often."""
+        if not (technique.is_radiography or self.arch == "tofd"):
+            return 0.0
+        if self.simulated is not None:
+            return self.simulated
+        return 0.4 if self.arch == "tofd" else 0.15
 
     @property
     def inspection(self) -> InspectionOptions:

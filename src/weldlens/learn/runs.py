@@ -6,6 +6,7 @@ torch is imported only once everything that can be refused quickly has been chec
 import math
 import shutil
 import time
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,14 +15,16 @@ from weldlens.core.dataset import Dataset
 from weldlens.core.errors import WeldlensError
 from weldlens.core.files import make_folder
 from weldlens.core.progress import Progress
+from weldlens.core.scan import Scan
 from weldlens.core.serialising import extended, write_json
 from weldlens.detect.bundle import model_hash
+from weldlens.detect.tofd.echoes import missing_landmark
 from weldlens.formats.groups import split_by_group
 from weldlens.formats.scans import read_sample
 from weldlens.inspection.settings import Settings
 from weldlens.learn.cards import caveats, new_card
 from weldlens.learn.material import load_material
-from weldlens.learn.options import TrainingOptions
+from weldlens.learn.options import SHIPPED_ARCHS, TrainingOptions
 from weldlens.learn.records import CURVES_FILE, Curves, TrainResult
 
 _DEFAULT_MINUTES = 10
@@ -113,6 +116,22 @@ def _train_classifier(
     return card, curves, caveats(card)
 
 
+def with_arch(options: TrainingOptions, scans: list[Scan]) -> TrainingOptions:
+    """With `auto` settled: it starts from a shipped model, unless a teacher is given."""
+    technique = scans[0].technique
+    shipped = SHIPPED_ARCHS.get(technique.name)
+    if options.arch in SHIPPED_ARCHS.values() and options.arch != shipped:
+        raise WeldlensError(f"--arch {options.arch} does not read {technique.name} scans.")
+    if options.arch != "auto":
+        return options
+    if technique.has_lateral_wave:
+        # Scans that were cropped, or saved without their lateral wave, need a plain network.
+        some = scans[:: len(scans) // 20 + 1]
+        if sum(map(bool, map(missing_landmark, some))) > len(some) / 4:
+            shipped = None
+    return replace(options, arch=shipped if shipped and not options.teacher else "compact")
+
+
 def _train_detector(
     dataset: Dataset, options: TrainingOptions, folder: Path, started: float, progress: Progress
 ) -> tuple[ModelCard, Curves, list[str]]:
@@ -120,7 +139,7 @@ def _train_detector(
 
     material = load_material(dataset, options, progress)
     examples = material.labelled
-    options = options.for_technique(examples[0].scan.technique)
+    options = with_arch(options, [example.scan for example in examples])
     samples = [example.sample for example in examples]
     held = {sample.group.casefold() for sample in split_by_group(samples, seed=options.seed)[1]}
     validation = [example for example in examples if example.sample.group.casefold() in held]

@@ -64,7 +64,7 @@ def train_model(run: Run, progress: Progress) -> tuple[ModelCard, Curves]:
     """
     design, device = run.design, choose_device(run.options.device)
     torch.manual_seed(run.options.seed)
-    network = design.build(len(run.card.classes))
+    network = design.build(run.card.classes)
     network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     validation = interleaved(design.as_learnt(run.validation))
     pools = [_pool(run, run.train)]
@@ -108,7 +108,7 @@ def _pool(run: Run, examples: list[Example]) -> Pool:
         library = Library.of(
             [(example.scan, example.sample) for example in examples], most_pixels=most
         )
-    simulated = run.options.simulated if run.card.technique.is_radiography else 0
+    simulated = run.options.simulated_share(run.card.technique)
     return Pool(run.design.as_learnt(examples), run.card.classes, library, virtual, simulated)
 
 

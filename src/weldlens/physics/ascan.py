@@ -70,7 +70,12 @@ def period_samples(rf: np.ndarray) -> float:
 
 def shift_columns(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """Row r of the result is row r + shift of `values`; `shifts` is per column or per sample."""
-    rows = np.clip(np.arange(len(values), dtype=np.float32)[:, None] + shifts, 0, len(values) - 1)
+    return at_rows(values, np.arange(len(values), dtype=np.float32)[:, None] + shifts)
+
+
+def at_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each column at its own fractional rows. Beyond its ends it keeps its last value."""
+    rows = np.clip(rows, 0, len(values) - 1)
     below = rows.astype(np.intp)
     low = np.take_along_axis(values, below, axis=0)
     high = np.take_along_axis(values, np.minimum(below + 1, len(values) - 1), axis=0)

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from weldlens.physics.ascan import median_trace
-from weldlens.physics.tofd import Calibration, Landmarks
+from weldlens.physics.landmarks import Landmarks
+from weldlens.physics.tofd import UPPER_DEAD_CYCLES, Calibration
 
 _STEPS_PER_CYCLE = 32
 _MOST_STEPS = 400
@@ -29,8 +30,13 @@ class Tips:
     """None for a flaw that reaches the back wall."""
 
 
-def fit_tips(marks: Landmarks, rows: slice, core: np.ndarray, around: np.ndarray) -> Tips:
-    """Of the flaw whose echoes lie in `rows`. `core` are its strongest columns, `around` sound ones."""
+def fit_tips(
+    marks: Landmarks, rows: slice, core: np.ndarray, around: np.ndarray, *, seems_open: bool = False
+) -> Tips:
+    """Of the flaw whose echoes lie in `rows`. `core` are its strongest columns, `around` sound ones.
+
+    A flaw that `seems_open` to the scanned surface is taken so if it reaches into the lateral wave.
+    """
     lateral, wall, period = marks.lateral, marks.back_wall, marks.period
     pulses = _Pulses(marks, around)
     early = 0.0
@@ -40,14 +46,19 @@ def fit_tips(marks: Landmarks, rows: slice, core: np.ndarray, around: np.ndarray
     last = wall.row - 0.1 * period if wall else len(marks.wave) - 1
     drift = float(np.median(marks.couplant_lag[core]))
     first, stop = rows.start - drift - period, min(rows.stop - drift + period, last)
-    if early < 0.06 and wall:
+    is_open = seems_open and rows.start - drift < lateral.row + UPPER_DEAD_CYCLES * period
+    if wall and (is_open or early < 0.06):
         # Straightened by the back wall, since the lateral wave may be the one that is disturbed.
         lag = wall.lag + np.median((lateral.lag - wall.lag)[around])
-        fit = _Fit(
-            marks, pulses, lag, core, (lateral.row + 0.1 * period, max(stop, lateral.row + period))
+        # So shallow a tip is faint beside the lateral wave, and noise after its outline would outdo it.
+        end = (
+            max(stop - 1.7 * period, lateral.row + period / 2)
+            if is_open
+            else max(stop, lateral.row + period)
         )
+        fit = _Fit(marks, pulses, lag, core, (lateral.row + 0.1 * period, end))
         row, _ = fit.single(1)
-        if fit.lateral_left(row) < 0.6 * float(np.median(lateral.gain[around])):
+        if is_open or fit.lateral_left(row) < 0.6 * float(np.median(lateral.gain[around])):
             return Tips(None, row)
     first = min(max(first, lateral.row + 0.3 * period), stop - period / 2)
     fit = _Fit(marks, pulses, lateral.lag, core, (first, stop))

@@ -1,49 +1,18 @@
-"""The two echoes that every TOFD scan has: the lateral wave and the back wall."""
+"""From a TOFD scan's landmarks to its depths, and to the echoes that are left between them."""
 
-import math
 from dataclasses import dataclass
-from functools import cached_property
 
-import cv2
 import numpy as np
 
-from weldlens.core.errors import WeldlensError
 from weldlens.core.scan import Scan, per_scan
-from weldlens.physics.ascan import analytic, median_trace, period_samples, shift_columns, signal
-from weldlens.physics.paths import tofd_depth_mm, tofd_time_us
+from weldlens.physics.ascan import median_trace, shift_columns
+from weldlens.physics.landmarks import Echo, Landmarks, find_landmarks
+from weldlens.physics.paths import ProbePair
 
-# A measured wall is looked for within this share of the nominal one.
-_WALL_TOLERANCE = 0.25
 UPPER_DEAD_CYCLES, LOWER_DEAD_CYCLES = 0.8, 1.3
 """An echo is lost this long after the lateral wave, and this long before the back wall."""
-
-
-@dataclass(frozen=True)
-class Echo:
-    """An echo followed along the scan."""
-
-    row: float
-    lag: np.ndarray
-    """Per column, how many samples later than `row` it comes."""
-    gain: np.ndarray
-    """Per column, its size against the usual one."""
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    wave: np.ndarray
-    """The analytic signal, zero where there is no data."""
-    period: float
-    lateral: Echo
-    back_wall: Echo | None
-
-    @cached_property
-    def couplant_lag(self) -> np.ndarray:
-        """Per column, the delay that both echoes share. A flaw delays only one of them."""
-        if self.back_wall is None:
-            return self.lateral.lag
-        lags = np.stack([self.lateral.lag, self.back_wall.lag, 0 * self.lateral.lag])
-        return np.median(lags, axis=0)
+_LEAK = 0.08
+"""The share of a landmark that its removal may leave behind."""
 
 
 @dataclass(frozen=True)
@@ -54,15 +23,15 @@ class Calibration:
     separation_mm: float
     mm_per_row: float
     """How far sound travels in one sample."""
+    pair: ProbePair
     derived: str | None = None
     """What was solved from the back wall and the known thickness, for want of a value."""
 
     def depth_mm(self, row: float) -> float:
-        return tofd_depth_mm(
-            row - self.marks.lateral.row,
-            separation_mm=self.separation_mm,
-            velocity_mm_us=self.mm_per_row,
-        )
+        return self.pair.depth_mm((row - self.marks.lateral.row) * self.mm_per_row)
+
+    def row_at(self, depth_mm: float) -> float:
+        return self.marks.lateral.row + self.pair.extra_path_mm(depth_mm) / self.mm_per_row
 
     @property
     def wall_mm(self) -> float | None:
@@ -70,105 +39,68 @@ class Calibration:
 
 
 @per_scan
-def find_landmarks(scan: Scan) -> Landmarks | None:
-    """None if no echo runs along the scan: there is no coupling, or it is not TOFD."""
-    valid = scan.valid_columns
-    if not valid.any():
+def calibrate(scan: Scan) -> Calibration | None:
+    """Any two of probe separation, velocity with the time axis, and thickness give depths."""
+    beam, part = scan.beam, scan.part
+    per_row = beam.velocity_mm_us * scan.rows.step if scan.rows and beam.velocity_mm_us else None
+    known = [beam.separation_mm, per_row, part]
+    if not scan.technique.has_lateral_wave or scan.why_unplaced or known.count(None) > 1:
         return None
-    rf = signal(scan)
-    period, wave = period_samples(rf[:, valid]), analytic(rf)
-    profile = np.median(np.abs(wave[:, valid]), axis=1)
-    rows = _echo_rows(profile, period)
-    if scan.beam.lateral_row is not None:
-        first = _near(profile, scan.beam.lateral_row, period)
-        rows = [first, *(row for row in rows if row > first)]
-    if not rows:
+    if (marks := find_landmarks(scan)) is None:
         return None
-    lateral = _follow(wave, rows[0], period, valid)
-    wall = _back_wall_row(scan, profile, rows, period)
-    if scan.beam.wall_row is not None:
-        wall = _near(profile, scan.beam.wall_row, period)
-    if wall is not None and wall <= rows[0] + period:
-        wall = None
-    return Landmarks(
-        wave, period, lateral, None if wall is None else _follow(wave, wall, period, valid)
+    if beam.separation_mm and per_row:
+        pair = ProbePair.on(part, beam.separation_mm)
+        return Calibration(marks, beam.separation_mm, per_row, pair)
+    if not (marks.back_wall and part):
+        return None
+    rows = marks.back_wall.row - marks.lateral.row
+    if beam.separation_mm:
+        pair = ProbePair.on(part, beam.separation_mm)
+        per_row = pair.extra_path_mm(part.thickness_mm) / rows
+        return (
+            Calibration(marks, beam.separation_mm, per_row, pair, "velocity") if per_row else None
+        )
+    assert per_row
+    separation = (4 * part.thickness_mm**2 - (per_row * rows) ** 2) / (2 * per_row * rows)
+    if separation <= 0 or not part.is_flat_across_weld:
+        return None
+    return Calibration(
+        marks, separation, per_row, ProbePair.on(part, separation), "probe separation"
     )
 
 
 @per_scan
-def calibrate(scan: Scan) -> Calibration | None:
-    """Any two of probe separation, velocity with the time axis, and thickness give depths."""
-    beam, thickness = scan.beam, scan.thickness_mm
-    per_row = beam.velocity_mm_us * scan.rows.step if scan.rows and beam.velocity_mm_us else None
-    known = [beam.separation_mm, per_row, thickness]
-    if (
-        not scan.technique.has_lateral_wave
-        or known.count(None) > 1
-        or not (marks := find_landmarks(scan))
-    ):
-        return None
-    if beam.separation_mm and per_row:
-        return Calibration(marks, beam.separation_mm, per_row)
-    if not (marks.back_wall and thickness):
-        return None
-    rows = marks.back_wall.row - marks.lateral.row
-    if beam.separation_mm:
-        extra_mm = math.hypot(beam.separation_mm, 2 * thickness) - beam.separation_mm
-        return Calibration(marks, beam.separation_mm, extra_mm / rows, "velocity")
-    assert per_row
-    separation = (4 * thickness**2 - (per_row * rows) ** 2) / (2 * per_row * rows)
-    return Calibration(marks, separation, per_row, "probe separation") if separation > 0 else None
+def diffracted(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
+    """The analytic signal less the lateral wave and back wall, and how much of those may be left."""
+    marks = find_landmarks(scan)
+    assert marks is not None
+    rest, leaks = marks.wave.copy(), np.zeros(scan.shape, np.float32)
+    for echo in filter(None, (marks.lateral, marks.back_wall)):
+        own = held(echo, marks)
+        reach = 2 * marks.period + float(np.abs(own.lag).max()) + 2
+        rows = slice(max(int(echo.row - reach), 0), int(echo.row + reach))
+        usual = _usual_echo(marks, own, rows, scan.valid_columns)
+        rest[rows] -= usual
+        leaks[rows] += _LEAK * np.abs(usual)
+    return rest, leaks
 
 
-def _near(profile: np.ndarray, row: float, period: float) -> int:
-    """The echo's peak within a cycle of where the user pointed."""
-    if not 0 <= row < len(profile):
-        raise WeldlensError(
-            f"The calibration names row {row:g}, but the scan has {len(profile)} rows."
-        )
-    first = max(round(row - period), 0)
-    return first + int(profile[first : round(row + period) + 1].argmax())
+def held(echo: Echo, marks: Landmarks) -> Echo:
+    """Where a flaw's echo is the stronger, following the landmark jumps onto it: hold it back."""
+    jumped = np.abs(echo.lag - marks.couplant_lag) > 0.5 * marks.period
+    return Echo(
+        echo.row, np.where(jumped, marks.couplant_lag, echo.lag), np.where(jumped, 1, echo.gain)
+    )
 
 
-def _echo_rows(profile: np.ndarray, period: float) -> list[int]:
-    reach = np.ones((2 * round(period) + 1, 1), np.uint8)
-    highest = cv2.dilate(profile.astype(np.float32)[:, None], reach)[:, 0]
-    floor = max(2.5 * np.median(profile), 0.02 * profile.max())
-    return np.flatnonzero((profile.astype(np.float32) >= highest) & (profile > floor)).tolist()
+def _usual_echo(marks: Landmarks, echo: Echo, rows: slice, valid: np.ndarray) -> np.ndarray:
+    """In `rows`, the echo as most columns have it, put back at each column's own time and size.
 
-
-def _back_wall_row(scan: Scan, profile: np.ndarray, rows: list[int], period: float) -> int | None:
-    """The strongest echo is often the later, mode-converted one, so the wall's time decides."""
-    later = [row for row in rows if row > rows[0] + 2 * period]
-    beam = scan.beam
-    if scan.thickness_mm and scan.rows and beam.separation_mm and beam.velocity_mm_us:
-        pair = {"separation_mm": beam.separation_mm, "velocity_mm_us": beam.velocity_mm_us}
-        first, last = (
-            (tofd_time_us(scan.thickness_mm * share, **pair) - tofd_time_us(0, **pair))
-            / scan.rows.step
-            for share in (1 - _WALL_TOLERANCE, 1 + _WALL_TOLERANCE)
-        )
-        later = [row for row in later if first <= row - rows[0] <= last]
-    return max(later, key=lambda row: profile[row], default=None)
-
-
-def _follow(wave: np.ndarray, row: int, period: float, valid: np.ndarray) -> Echo:
-    """Match each column to the usual pulse: by envelope to the nearest cycle, then by phase."""
-    half, reach = round(period), round(1.5 * period)
-    margin = half + reach
-    band = np.pad(wave, ((margin, margin), (0, 0)))[row : row + 2 * margin + 1]
-    windows = np.lib.stride_tricks.sliding_window_view(band, 2 * half + 1, axis=0)
-    columns = np.arange(wave.shape[1])
-    pulse = windows[reach, np.flatnonzero(valid)[valid.sum() // 2]]
-    for _ in range(2):
-        fits = windows @ pulse.conj() / (np.vdot(pulse, pulse).real or 1)
-        best = (np.abs(fits) + fits.real).argmax(axis=0)
-        fit = fits[best, columns]
-        lag = best - reach - np.angle(fit) / (2 * np.pi) * period
-        lag = np.where(valid, lag - np.median(lag[valid]), 0).astype(np.float32)
-        aligned = shift_columns(band, lag)[reach : reach + 2 * half + 1, valid]
-        pulse = median_trace(aligned)
-    # The centre of energy holds still when the echo clips, which its peak does not.
-    energy = np.maximum(np.abs(pulse) - 0.5 * np.abs(pulse).max(), 0) ** 2
-    centre = row + float(energy @ np.arange(-half, half + 1) / (energy.sum() or 1))
-    return Echo(centre, lag, np.abs(fit))
+    It fades out within two cycles, so that a flaw running the whole length is not removed too.
+    """
+    band = marks.wave[rows]
+    pulse = median_trace(shift_columns(band, echo.lag)[:, valid])
+    cycles = np.abs(rows.start + np.arange(len(pulse)) - echo.row) / marks.period
+    pulse *= np.clip((2.0 - cycles) / 0.7, 0, 1)
+    spread = np.broadcast_to(pulse[:, None].astype(np.complex64), band.shape)
+    return shift_columns(spread, -echo.lag) * echo.gain.clip(0.5, 1.5)

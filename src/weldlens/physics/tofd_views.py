@@ -169,4 +169,4 @@ def tofd_views(scan: Scan) -> TofdViews | None:
     marks = find_landmarks(scan) if scan.technique.has_lateral_wave else None
     if marks is None:
         return None
-    return TofdViews(scan, marks, None if scan.why_unplaced else calibrate(scan))
+    return TofdViews(scan, marks, calibrate(scan))

@@ -12,7 +12,7 @@ from weldlens.core.progress import Progress, silent
 from weldlens.core.results import IndicationResult, ScanResult
 from weldlens.core.version import __version__
 from weldlens.detect.built_in import THRESHOLD
-from weldlens.detect.film.shipped import SHIPPED_FOLDER, shipped_model
+from weldlens.detect.shipped import SHIPPED_FOLDERS, load_shipped
 from weldlens.formats.scans import open_acquisition, read_scans
 from weldlens.inspection.pipeline import examine_file
 from weldlens.qualification.matching import box_iou
@@ -155,8 +155,9 @@ def _keep_results(
     workspace: Workspace, change: Change, shot: Shot, outcome: _Inspected, in_use: list[StoredModel]
 ) -> Shot:
     first, earlier = outcome.scans[0], marks_of(change, shot)
-    if not change.find(StoredModel, first.model):
-        _add_built_in(workspace, change, first.model)
+    for key, scan in {scan.model: scan for scan in outcome.scans}.items():
+        if not change.find(StoredModel, key):
+            _add_built_in(workspace, change, scan)
     new: list[Mark] = []
     for index, scan in enumerate(outcome.scans):
         own = [mark for mark in earlier if mark.scan == index]
@@ -172,13 +173,15 @@ def _keep_results(
     return change.set(shot, scans=headers, model=first.model, settings=settings)
 
 
-def _add_built_in(workspace: Workspace, change: Change, key: str) -> None:
-    """The shipped film model is copied in like any other, so that it outlives an upgrade."""
+def _add_built_in(workspace: Workspace, change: Change, scan: ScanResult) -> None:
+    """A shipped model is copied in like any other, so that it outlives an upgrade."""
+    key = scan.model
     if key == THRESHOLD:
         change.add(StoredModel(id=key, name="Threshold detector", kind="threshold"))
         return
-    workspace.keep_model(SHIPPED_FOLDER)
-    card, name = shipped_model("cpu").card, f"Shipped film model {__version__}"
+    workspace.keep_model(SHIPPED_FOLDERS[scan.modality])
+    card = load_shipped(scan.modality).card
+    name = f"Shipped {'film' if card.film else 'TOFD'} model {__version__}"
     change.add(
         StoredModel(
             id=key, name=name, kind="detector", modality=card.modality, classes=card.classes

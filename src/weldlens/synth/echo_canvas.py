@@ -13,8 +13,9 @@ from weldlens.core.dataset import Label, Sample
 from weldlens.core.masks import bidirectional, pixel_box, sound_columns
 from weldlens.core.scan import Scan
 from weldlens.physics.ascan import is_rectified, zero_level
-from weldlens.physics.tofd import find_landmarks
+from weldlens.physics.landmarks import find_landmarks
 from weldlens.synth.patches import Footprint, Patch, Placed, Window, stored_as
+from weldlens.synth.shadows import Shadow
 
 _FRINGE = (2, 4)
 _FEWEST_SOUND_COLUMNS = 8
@@ -31,7 +32,8 @@ class EchoCanvas:
         self._sound = (start, stop) if stop - start >= _FEWEST_SOUND_COLUMNS else None
         rows = len(scan.data)
         self._top, self._bottom, self._period = 0.0, float(rows), 0.0
-        if marks := find_landmarks(scan) if scan.technique.has_lateral_wave else None:
+        self._marks = find_landmarks(scan) if scan.technique.has_lateral_wave else None
+        if marks := self._marks:
             self._top, self._period = marks.lateral.row, marks.period
             self._bottom = marks.back_wall.row if marks.back_wall else rows
         self._steady = self._steady_echoes()
@@ -51,8 +53,8 @@ class EchoCanvas:
             steady[rows[~self._on_landmark(rows)]] = 0
         return steady
 
-    def _on_landmark(self, rows: np.ndarray) -> np.ndarray:
-        return np.minimum(rows - self._top, self._bottom - rows) < 1.2 * self._period
+    def _on_landmark(self, rows: np.ndarray, cycles: float = 1.2) -> np.ndarray:
+        return np.minimum(rows - self._top, self._bottom - rows) < cycles * self._period
 
     def lift(self, label: Label) -> Patch:
         footprint = Footprint.of(label, self.scan.data, _FRINGE)
@@ -71,7 +73,16 @@ class EchoCanvas:
         cut = columns.start == 0 and footprint.mask[:, 0].any()
         cut_right = columns.stop == self.scan.shape[1] and footprint.mask[:, -1].any()
         peak = float(np.abs(signal[footprint.mask]).max())
-        return Patch(signal, footprint, peak, (anchor, offset, bool(cut), bool(cut_right)))
+        place = anchor, offset, bool(cut), bool(cut_right)
+        return Patch(signal, footprint, peak, place, self._shadow(columns, anchor))
+
+    def _shadow(self, columns: slice, anchor: float) -> Shadow | None:
+        if self._marks is None:
+            return None
+        # Where a flaw runs nearly the whole length, the ends show least of it.
+        ends = np.r_[0:3, -3:0] % self.scan.shape[1]
+        sound = np.arange(*self._sound) if self._sound else ends
+        return Shadow.of(self._marks, columns, sound, is_on_lateral_wave=anchor == 1)
 
     def _residual(self, window: Window) -> np.ndarray:
         return (self._values[window] - self._steady[window[0]]) / np.float32(self._noise)
@@ -90,7 +101,8 @@ class EchoCanvas:
             return self
         rows, columns = self.scan.shape
         weight = np.zeros((rows, columns), np.float32)
-        landmarks = self._on_landmark(np.arange(rows)) if self._period else np.zeros(rows, bool)
+        # A landmark's whole pulse is replaced, or what is left of its fringe would look like a tip.
+        landmarks = self._on_landmark(np.arange(rows), 2) if self._period else np.zeros(rows, bool)
         landmarks |= np.arange(rows) > self._bottom
         for label in self.sample.not_sound:
             # A flaw's arcs and ringing run past its label, and it shadows the lateral wave or the back wall.
@@ -126,7 +138,10 @@ class EchoCanvas:
 
     def sound_patch(self, like: Patch, rng: np.random.Generator) -> Patch | None:
         window = self._place(like, like.place[2:], rng)
-        return window and replace(like, signal=self._residual(window), over_noise=0.0)
+        if window is None:
+            return None
+        shadow = self._shadow(window[1], like.place[0])
+        return replace(like, signal=self._residual(window), over_noise=0.0, shadow=shadow)
 
     def paste(self, patch: Patch, factor: float, rng: np.random.Generator) -> Placed | None:
         way = 1 if rng.random() < 0.5 else -1
@@ -134,8 +149,18 @@ class EchoCanvas:
         if window is None:
             return None
         weight = patch.footprint.weight[:, ::way] * np.float32(factor)
+        rows, columns = window
+        values = self._values[:, columns] + self._zero
+        values[rows] = self._mixed(window, patch.signal[:, ::way], weight)
+        if patch.shadow and self._marks:
+            change = patch.shadow.change(
+                self._values[:, columns], self._marks, weight.max(axis=0), way
+            )
+            # Where the flaw lies on the landmark, its own signal holds the shadow already.
+            change[rows] *= 1 - patch.footprint.weight[:, ::way]
+            values += change
         data = self.scan.data.copy()
-        data[window] = stored_as(self._mixed(window, patch.signal[:, ::way], weight), data.dtype)
+        data[:, columns] = stored_as(values, data.dtype)
         return Placed(data, window[1].start, window[0].start, patch.footprint.mask[:, ::way])
 
     def _place(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from weldlens.core.dataset import Label
-from weldlens.core.masks import one_piece
+from weldlens.core.masks import filled_between, one_piece
 from weldlens.core.scan import AmplitudeScale, Axis
 
 FULL_SCALE = 32767
@@ -26,23 +26,27 @@ class Recorder:
         """Hanning pulses, summed over any leading axis of scatterers; the last axis is position."""
         arrival, gain = np.broadcast_arrays(np.atleast_2d(arrival_us), np.atleast_2d(amplitude))
         columns = arrival.shape[1]
-        half_us = self.cycles / self.frequency_mhz / 2
-        reach = int(half_us / self.time.step) + 1
-        point, column = np.nonzero(np.abs(gain) > 1e-4 * np.abs(gain).max())
-        centre = arrival[point, column][:, None]
-        rows = np.rint((centre - self.time.start) / self.time.step).astype(int)
-        rows = rows + np.arange(-reach, reach + 1)
-        late = (self.time.start + rows * self.time.step - centre).astype(np.float32)
-        pulse = np.cos(np.pi / 2 * np.clip(late / half_us, -1, 1)) ** 2
-        pulse = (
-            pulse * np.exp(2j * np.pi * self.frequency_mhz * late) * gain[point, column][:, None]
-        )
-        kept = (rows >= 0) & (rows < self.samples)
-        places, size = (rows * columns + column[:, None])[kept], self.samples * columns
+        half_rows = self.cycles / self.frequency_mhz / 2 / self.time.step
+        reach = int(half_rows) + 1
+        rows = (arrival - self.time.start) / self.time.step + reach
+        is_heard = np.abs(gain) > 1e-4 * np.abs(gain).max()
+        point, column = np.nonzero(is_heard & (rows >= 0) & (rows < self.samples + 2 * reach - 1))
+        # Each scatterer is a spike with its exact phase. The pulse's shape is given to all at once.
+        cycles_per_row = self.frequency_mhz * self.time.step
+        rows = rows[point, column]
+        spikes = gain[point, column] * np.exp(-2j * np.pi * cycles_per_row * rows)
+        above, share = rows.astype(int) * columns + column, rows % 1
+        places, spikes = np.r_[above, above + columns], np.r_[spikes * (1 - share), spikes * share]
+        shape = np.cos(np.pi / 2 * np.clip(np.arange(-reach, reach + 1) / half_rows, -1, 1)) ** 2
+        size = (self.samples + 2 * reach) * columns
         real, imaginary = (
-            np.bincount(places, part[kept], size) for part in (pulse.real, pulse.imag)
+            cv2.filter2D(
+                np.bincount(places, part, size).astype("f").reshape(-1, columns), -1, shape[:, None]
+            )
+            for part in (spikes.real, spikes.imag)
         )
-        return (real + 1j * imaginary).reshape(self.samples, columns).astype(np.complex64)
+        carrier = np.exp(2j * np.pi * cycles_per_row * (reach + np.arange(self.samples)))
+        return (real + 1j * imaginary)[reach:-reach] * carrier[:, None].astype(np.complex64)
 
     def grain(self, rng: np.random.Generator, columns: int, beam_columns: float) -> np.ndarray:
         """Scatter from the grain: in the pulse's band, alike across the beam, median envelope 1."""
@@ -64,8 +68,7 @@ def echo_label(name: str, echo: np.ndarray, floor: float) -> Label:
     """A flaw's echoes down to 12 dB below their peak, or to the noise; its tips are one label."""
     level = np.abs(echo)
     mask = level >= min(max(level.max() / 4, floor), level.max() / 2)
-    between = np.maximum.accumulate(mask) & np.maximum.accumulate(mask[::-1])[::-1]
-    return Label.of_mask(name, one_piece(between))
+    return Label.of_mask(name, one_piece(filled_between(mask)))
 
 
 def to_counts(percent: np.ndarray) -> np.ndarray:

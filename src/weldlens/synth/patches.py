@@ -9,6 +9,7 @@ import numpy as np
 from weldlens.core.dataset import Label, Sample
 from weldlens.core.masks import flaw_mask, pixel_box
 from weldlens.core.scan import Scan
+from weldlens.synth.shadows import Shadow
 
 Window = tuple[slice, slice]
 
@@ -45,6 +46,7 @@ class Patch:
     """The flaw's peak, in standard deviations of the noise."""
     place: tuple[float, ...]
     """Where in its weld it lay, in terms that carry over to another."""
+    shadow: Shadow | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import weldlens
 from weldlens.core.scan import Scan
 from weldlens.detect.film import weld_maps
 from weldlens.detect.film.model import FilmModel
-from weldlens.detect.film.shipped import SHIPPED_FOLDER, shipped_model
+from weldlens.detect.film.shipped import shipped_model
+from weldlens.detect.shipped import SHIPPED_FOLDERS
 from weldlens.qualification.matching import box_iou
 from weldlens.synth.films.blemishes import add_borders
 from weldlens.synth.films.markers import add_markers, add_wires
@@ -30,7 +31,7 @@ def bubble(column, row, radius):
 
 def test_the_shipped_model_is_small_and_has_seen_no_real_film():
     card = shipped_model("cpu").card
-    assert sum(path.stat().st_size for path in SHIPPED_FOLDER.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in SHIPPED_FOLDERS["rt"].iterdir()) < 5_000_000
     assert not card.lineage.file_hashes and "Simulated" in card.training.learnt_from
 
 

@@ -1,30 +1,17 @@
 """The film model that comes with weldlens. It learnt from simulation alone."""
 
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from weldlens.core.files import file_hash
 from weldlens.core.film_layout import FilmLayout
 from weldlens.core.scan import Scan
+from weldlens.detect.shipped import load_shipped
 
 if TYPE_CHECKING:
     from weldlens.detect.film.model import FilmModel
 
-SHIPPED_FOLDER = Path(__file__).with_name("weights")
 
-
-def shipped_card_hash() -> str:
-    """It changes whenever the shipped model does, and is known without loading the model."""
-    return file_hash(SHIPPED_FOLDER / "model.json")
-
-
-@cache
 def shipped_model(device: str = "cpu") -> "FilmModel":
-    # Imported here, so that ultrasound with no model never waits for ONNX Runtime.
-    from weldlens.detect.bundle import load_model
-
-    return cast("FilmModel", load_model(SHIPPED_FOLDER, device))
+    return cast("FilmModel", load_shipped("rt", device))
 
 
 def film_layout(scan: Scan) -> FilmLayout:

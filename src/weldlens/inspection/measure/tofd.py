@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
-from weldlens.core.indication import Indication
+from weldlens.core.indication import Indication, box_gap
+from weldlens.core.masks import filled_between
 from weldlens.core.scan import Scan
-from weldlens.detect.tofd.threshold import diffracted
 from weldlens.inspection.measure.echo import measure_echo, with_amplitude, with_length
 from weldlens.physics.ascan import median_trace, shift_columns
+from weldlens.physics.landmarks import Landmarks, find_landmarks
 from weldlens.physics.tips import fit_tips, focused
-from weldlens.physics.tofd import Calibration, Landmarks, calibrate
+from weldlens.physics.tofd import Calibration, calibrate, diffracted, held
 
 _CORE = 0.7
 _APEX_MM = 2.0
+_TOUCHING_PX = 2
 _PLAIN_SHADOW = 0.25
 """Of the back wall's echo. Coupling and the surface change it by less."""
 _NEIGHBOURHOOD = 150
@@ -31,11 +34,17 @@ def measure_tofd(scan: Scan, layout: FilmLayout | None, found: Indication) -> In
     )
     echoes = diffracted(scan)[0]
     level = np.abs(echoes[rows, columns]) * found.mask * valid[columns]
+    around = np.setdiff1d(
+        near.start + np.flatnonzero(valid[near]), np.arange(columns.start, columns.stop)
+    )
+    sound = around if len(around) > 4 else np.flatnonzero(valid)
     along = np.zeros(scan.shape[1], np.float32)
-    if marks.back_wall and rows.start < marks.lateral.row:
-        along[near] = _lateral_change(marks, valid, near)
+    if marks.back_wall and rows.start < marks.lateral.row and found.name != "internal":
+        change = _lateral_change(marks, near, sound)
+        along[near] = np.sqrt((_sharpened(scan, calibration, change, rows) ** 2).mean(axis=0))
     else:
-        along[near] = _strength(scan, calibration, echoes, rows, near)
+        straight = shift_columns(echoes[:, near], marks.couplant_lag[near])
+        along[near] = _sharpened(scan, calibration, straight, rows).max(axis=0)
     sized = with_amplitude(scan, with_length(scan, found, along, along[columns]))
     if not level.any() or (marks.back_wall and rows.start > marks.back_wall.row):
         return (
@@ -44,15 +53,17 @@ def measure_tofd(scan: Scan, layout: FilmLayout | None, found: Indication) -> In
             else sized
         )
     core = columns.start + _core(scan, level)
-    around = np.setdiff1d(
-        near.start + np.flatnonzero(valid[near]), np.arange(columns.start, columns.stop)
-    )
-    tips = fit_tips(marks, rows, core, around if len(around) > 4 else np.flatnonzero(valid))
-    if tips.upper is not None and rows.start < marks.lateral.row:
+    tips = fit_tips(marks, rows, core, sound, seems_open=found.name == "near-surface")
+    if tips.upper is not None and rows.start < marks.lateral.row and found.name != "internal":
         return sized.noted("The lateral wave is disturbed, but no tip could be timed.")
     top = 0.0 if tips.upper is None else calibration.depth_mm(tips.upper)
     bottom = calibration.wall_mm if tips.lower is None else calibration.depth_mm(tips.lower)
     assert bottom is not None
+    if tips.upper is not None and top < 2 * calibration.pair.chord_depth_mm:
+        return sized.noted(
+            f"It lies within {top:.1f} mm of the surface. On this curved wall, its echo does not "
+            "tell whether it is above or below the lateral wave's path."
+        )
     sized = replace(sized, depth_mm=top, top_mm=top, height_mm=max(bottom - top, 0))
     if tips.upper is None or tips.lower is None:
         return sized.noted(
@@ -77,26 +88,31 @@ def _shadow(marks: Landmarks, core: np.ndarray, around: np.ndarray) -> float:
     return 1 - under / (beside or 1)
 
 
-def _strength(
-    scan: Scan, calibration: Calibration, echoes: np.ndarray, rows: slice, near: slice
+def _sharpened(
+    scan: Scan, calibration: Calibration, straight: np.ndarray, rows: slice
 ) -> np.ndarray:
+    """The envelope of straightened echoes in these rows, without their arcs where that can be done."""
     if scan.columns is None or scan.beam.crosses_weld:
-        return np.abs(echoes[rows, near]).max(axis=0)
-    marks = calibration.marks
-    margin = round(3 * marks.period)
-    top = max(rows.start - margin, 0)
-    straight = shift_columns(echoes[top : rows.stop + margin, near], marks.couplant_lag[near])
-    sharp = focused(calibration, straight, (rows.start + rows.stop) / 2, scan.columns.step)
-    return sharp[rows.start - top : rows.stop - top].max(axis=0)
+        return np.abs(straight[rows])
+    margin = round(3 * calibration.marks.period)
+    top, middle = max(rows.start - margin, 0), (rows.start + rows.stop) / 2
+    sharp = focused(calibration, straight[top : rows.stop + margin], middle, scan.columns.step)
+    return sharp[rows.start - top : rows.stop - top]
 
 
-def _lateral_change(marks: Landmarks, valid: np.ndarray, near: slice) -> np.ndarray:
-    """How far the lateral wave is from its usual size and time, with the back wall as the clock."""
+def _lateral_change(marks: Landmarks, near: slice, sound: np.ndarray) -> np.ndarray:
+    """How the signal differs from that of sound metal, with the back wall as clock and gain."""
     assert marks.back_wall is not None
-    late = (marks.lateral.lag - marks.back_wall.lag)[near] / marks.period
-    wave = marks.lateral.gain[near] * np.exp(2j * np.pi * late.clip(-0.5, 0.5))
-    usual = median_trace(wave[None, valid[near]])
-    return np.abs(wave - usual) * valid[near]
+    wall = held(marks.back_wall, marks)
+    coupling = cv2.blur(wall.gain[None].astype(np.float32), (5, 1))[0].clip(0.5, 2)
+
+    def levelled(columns: slice | np.ndarray) -> np.ndarray:
+        return shift_columns(marks.wave[:, columns], wall.lag[columns]) / coupling[columns]
+
+    own = levelled(near)
+    return (own - median_trace(levelled(sound[:: len(sound) // 256 + 1]))[:, None]) * own.any(
+        axis=0
+    )
 
 
 def _core(scan: Scan, level: np.ndarray) -> np.ndarray:
@@ -112,35 +128,40 @@ def _core(scan: Scan, level: np.ndarray) -> np.ndarray:
 
 
 def join_tips(scan: Scan, found: list[Indication]) -> list[Indication]:
-    """Echoes that start and end together, one above the other, are the two tips of one flaw."""
-    calibration = calibrate(scan)
-    if calibration is None or calibration.marks.back_wall is None:
-        return found
-    # However far apart they are: as two small flaws, a crack through the wall would pass.
-    gap_rows = calibration.marks.back_wall.row - calibration.marks.lateral.row
+    """Echoes that start and end together, one above the other, are the two tips of one flaw.
+
+    They are so however far apart they are: as two small flaws, a crack through the wall would pass.
+    """
+    marks = find_landmarks(scan)
+    wall_row = marks.back_wall.row + marks.period if marks and marks.back_wall else scan.shape[0]
     joined: list[Indication] = []
     for one in sorted(found, key=lambda call: -call.score):
-        index = next(
-            (place for place, kept in enumerate(joined) if _stacked(kept, one, gap_rows)), None
-        )
-        if index is None:
+        for index, other in enumerate(joined):
+            # An echo after the back wall is a mode conversion, and no tip.
+            if max(one.y, other.y) < wall_row and (_are_stacked(one, other) or _touch(one, other)):
+                joined[index] = _with_tip(other, one)
+                break
+        else:
             joined.append(one)
-            continue
-        other = joined[index]
-        x, y = min(one.x, other.x), min(one.y, other.y)
-        mask = np.zeros(
-            (max(one.box[3], other.box[3]) - y, max(one.box[2], other.box[2]) - x), bool
-        )
-        for part in (one, other):
-            mask[part.y - y :, part.x - x :][: len(part.mask), : part.mask.shape[1]] |= part.mask
-        joined[index] = replace(other, x=x, y=y, mask=mask)
     return joined
 
 
-def _stacked(first: Indication, second: Indication, gap_rows: float) -> bool:
-    (left, top, right, bottom), (x0, y0, x1, y1) = first.box, second.box
-    shared = min(right, x1) - max(left, x0)
-    alike = shared >= 0.8 * min(right - left, x1 - x0) and shared >= 0.4 * max(
-        right - left, x1 - x0
-    )
-    return alike and first.outlined and second.outlined and max(top - y1, y0 - bottom) < gap_rows
+def _are_stacked(first: Indication, second: Indication) -> bool:
+    lengths = first.mask.shape[1], second.mask.shape[1]
+    shared = min(first.box[2], second.box[2]) - max(first.x, second.x)
+    is_alike = shared >= 0.7 * min(lengths) and shared >= 0.4 * max(lengths)
+    return is_alike and first.outlined and second.outlined
+
+
+def _touch(first: Indication, second: Indication) -> bool:
+    """A tip's echo fades and returns along its length, which may break one outline in two."""
+    return first.outlined and second.outlined and box_gap(first.box, second.box) <= _TOUCHING_PX
+
+
+def _with_tip(flaw: Indication, tip: Indication) -> Indication:
+    """Both echoes and the metal between them."""
+    x, y = min(flaw.x, tip.x), min(flaw.y, tip.y)
+    mask = np.zeros((max(flaw.box[3], tip.box[3]) - y, max(flaw.box[2], tip.box[2]) - x), bool)
+    for part in (flaw, tip):
+        mask[part.y - y :, part.x - x :][: len(part.mask), : part.mask.shape[1]] |= part.mask
+    return replace(flaw, x=x, y=y, mask=filled_between(mask))

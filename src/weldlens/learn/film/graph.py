@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import onnx
 import torch
 from torch import nn
 
-from weldlens.core.card import GRAPH_FILE
 from weldlens.detect.film import strip, thumbnail
-from weldlens.learn.film.networks import FlawNetwork, SceneNetwork, fold_normalisation
+from weldlens.learn.film.networks import FlawNetwork, SceneNetwork
+from weldlens.learn.layers import load_folded
 
 
 class FilmGraph(nn.Module):
@@ -18,12 +17,8 @@ class FilmGraph(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, classes: int) -> "FilmGraph":
-        """From a model's folder. The graph keeps each weight under its name in these modules."""
         graph = cls(SceneNetwork(), FlawNetwork(classes))
-        fold_normalisation(graph)
-        stored = onnx.load(folder / GRAPH_FILE).graph.initializer
-        weights = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in stored}
-        graph.load_state_dict({name: torch.tensor(weights[name]) for name in graph.state_dict()})
+        load_folded(graph, folder)
         return graph
 
     def forward(

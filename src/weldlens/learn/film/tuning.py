@@ -9,20 +9,20 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import torch
-from torch import nn
 
 from weldlens.core.card import FilmReading
 from weldlens.core.flaw_kinds import kind_of
 from weldlens.core.weld_axis import WeldAxis
-from weldlens.detect.film.shipped import SHIPPED_FOLDER, film_layout
+from weldlens.detect.film.shipped import film_layout
 from weldlens.detect.film.strip import Straightened, Strip
 from weldlens.detect.film.weld_maps import strip_of
+from weldlens.detect.shipped import SHIPPED_FOLDERS
 from weldlens.learn.draws import Draws, Pool
 from weldlens.learn.examples import Example, Target
 from weldlens.learn.film.graph import FilmGraph
 from weldlens.learn.film.patches import COLUMNS, Sheets, WeldPatch, answers_for
 from weldlens.learn.film.strips import CLASSES, simulated_patch
+from weldlens.learn.layers import renamed_head
 from weldlens.physics.noise import scan_noise
 from weldlens.synth.films.beads import Bead, BeadStyle
 from weldlens.synth.films.cutting import Cutting, cut_flaws
@@ -43,16 +43,10 @@ def with_shipped_kinds(classes: list[str]) -> list[str]:
 
 def shipped_graph(classes: list[str]) -> FilmGraph:
     """The shipped networks, made to name `classes`. Only the flaw network learns."""
-    graph = FilmGraph.load(SHIPPED_FOLDER, len(CLASSES))
+    graph = FilmGraph.load(SHIPPED_FOLDERS["rt"], len(CLASSES))
     graph.scene.requires_grad_(False)
-    old, new = graph.flaws.kind, nn.Conv2d(graph.flaws.kind.in_channels, len(classes), 1)
-    with torch.no_grad():
-        for source, target in zip(old.parameters(), new.parameters(), strict=True):
-            for index, kind in enumerate(map(kind_of, classes)):
-                target[index] = (
-                    source[CLASSES.index(kind)] if kind in CLASSES else source.mean(dim=0)
-                )
-    graph.flaws.kind = new
+    sources = [CLASSES.index(kind) if kind in CLASSES else None for kind in map(kind_of, classes)]
+    graph.flaws.kind = renamed_head(graph.flaws.kind, sources)
     return graph
 
 

@@ -1,4 +1,4 @@
-"""Teaching both networks from simulation alone, which is how the shipped model is made."""
+"""Teaching a network from simulation alone, which is how the shipped models are made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,12 +43,11 @@ def pretrain(
     steps: int,
     checkpoint: Path,
     progress: Progress,
+    learning_rate: float = 4e-3,
 ) -> list[float]:
     """Train in place, resuming from `checkpoint` if it exists, and return the loss at each step."""
     network.to(memory_format=torch.channels_last)
-    recipe = Recipe(
-        1, learning_rate=4e-3, cross_entropy=1, weight_decay=0.05, orthogonal=True, clip=2.0
-    )
+    recipe = Recipe(1, learning_rate, cross_entropy=1, weight_decay=0.05, orthogonal=True, clip=2.0)
     state = Checkpoint(checkpoint, f"{steps} steps")
     return fit(
         network,
