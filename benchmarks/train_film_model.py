@@ -33,7 +33,7 @@ from weldlens.learn.pretraining import pretrain
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000, "harden": 14_000}
 HARDENING_RATE = 1.3e-3
-THRESHOLD, PLANAR_ODDS, CRACK_ODDS = 0.79, 2.5, 6.0
+THRESHOLD, PLANAR_ODDS, CRACK_ODDS = 0.79, 6.0, 8.5
 """Chosen on BAM's development films; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
 
