@@ -33,8 +33,8 @@ from weldlens.learn.pretraining import pretrain
 SEED = 0
 STEPS = {"scene": 9_000, "flaws": 10_000, "harden": 14_000}
 HARDENING_RATE = 1.3e-3
-THRESHOLD, PLANAR_ODDS, CRACK_ODDS = 0.79, 6.0, 8.5
-"""Chosen on BAM's development films; see docs/benchmarks.md."""
+THRESHOLD, PLANAR_ODDS, CRACK_ODDS, LONE_ODDS = 0.79, 6.0, 8.5, 2.0
+"""Chosen on BAM's development films and on sound simulated ones; see docs/benchmarks.md."""
 WORK = RUNS / "film-model"
 
 
@@ -96,7 +96,7 @@ def ship():
         arch="film",
         modality="rt",
         classes=CLASSES,
-        film=FilmReading(planar_odds=PLANAR_ODDS, crack_odds=CRACK_ODDS),
+        film=FilmReading(planar_odds=PLANAR_ODDS, crack_odds=CRACK_ODDS, lone_odds=LONE_ODDS),
         outlining=Outlining(floor=0.2, share_of_peak=0.5, min_area_px=6),
         threshold=THRESHOLD,
         training=training,

@@ -26,7 +26,7 @@ from weldlens.learn.tofd.strips import CLASSES, PlacedStrip, SimulatedStrips, ba
 
 SEED = 0
 STEPS = 10_000
-THRESHOLD = 0.5
+THRESHOLD = 0.55
 """Chosen on simulated scans and on `tofd/train`; see docs/benchmarks.md."""
 
 torch.set_num_threads(1)

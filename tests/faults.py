@@ -180,8 +180,11 @@ def blurred(rng, scan):
 
 
 def burnt_out(rng, scan):
-    data = scan.data.copy()
-    data[:, stretch(rng, scan.shape[1], 0.06)] = rng.choice([0, 65535])
+    """It reaches in past the film's ends, where a blank band is only a wider border."""
+    data, columns = scan.data.copy(), scan.shape[1]
+    part = stretch(rng, columns, 0.06)
+    start, stop = min(part.start, round(0.8 * columns)), max(part.stop, round(0.2 * columns))
+    data[:, start:stop] = rng.choice([0, 65535])
     return replace(scan, data=data)
 
 

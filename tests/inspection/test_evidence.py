@@ -17,15 +17,18 @@ from msgspec import structs
 from station import RefusedError, Server
 
 import weldlens
-from weldlens.core.card import ValidationFigures
+from weldlens.core.card import ModelCard, Tile, TileClassFigures, ValidationFigures
 from weldlens.detect.bundle import read_card
 from weldlens.formats.procedure import Procedure
 from weldlens.formats.writers import write_diconde
+from weldlens.inspection.acceptance.scope import indications_evidence
 from weldlens.inspection.acceptance.verdicts import UNDECIDED, WITHIN
-from weldlens.inspection.fitness import detector_evidence
+from weldlens.inspection.fitness import classifier_doubt, detector_evidence
 from weldlens.inspection.settings import Settings
 from weldlens.inspection.validity import ValidityLimits
 from weldlens.synth.tofd import TofdFlaw, simulate_tofd
+from weldlens.workspace.rows import Weld
+from weldlens.workspace.store import Workspace
 
 Y, X = grid(400, 1000)
 PLAIN_FILM = replace(as_film(bead(Y - 200)), thickness_mm=12)
@@ -42,13 +45,11 @@ def stating(**validity):
 
 
 @pytest.mark.parametrize("modality", SOUND)
-def test_a_sound_scan_gives_all_the_evidence_and_passes_unless_something_is_called(modality):
-    results = [judged(SOUND[modality](np.random.default_rng(seed))) for seed in range(10)]
-    uncalled = [result for result in results if not result.flaws]
-    assert len(uncalled) > 5
-    for result in uncalled:
-        assert (len(result.evidence), missing(result)) == (8, [])
-        assert result.proposal.disposition == WITHIN
+def test_nine_in_ten_sound_scans_give_all_the_evidence_and_are_within_limits(modality):
+    results = [judged(SOUND[modality](np.random.default_rng(seed))) for seed in range(20)]
+    passed = [result for result in results if result.proposal.disposition == WITHIN]
+    assert len(passed) >= 18
+    assert all((len(result.evidence), missing(result)) == (8, []) for result in passed)
 
 
 @pytest.mark.parametrize(("modality", "fault"), FAULTS)
@@ -208,3 +209,52 @@ def test_a_film_whose_whole_end_is_black_is_not_within_limits():
 def test_a_tofd_scan_at_a_twentieth_of_its_gain_shows_no_sensitivity():
     scan = sound_tofd(np.random.default_rng(0))
     assert missing(judged(replace(scan, data=scan.data // 20))) == ["sensitivity"]
+
+
+def test_a_hollow_with_steep_ends_is_listed_though_it_stays_above_the_parent_metal():
+    hollow = (abs(X - 500) < 45) & (abs(Y - 200) < 25)
+    found = judged(as_film(2.5 * bead(Y - 200) - 22 * hollow)).flaws
+    assert any(flaw.box[0] < 470 and flaw.box[2] > 530 for flaw in found)
+
+
+def test_the_wires_detected_on_a_noisy_film_do_not_show_its_sensitivity():
+    film = sound_film(np.random.default_rng(0))
+    snr = judged(film).validity.snr
+    assert missing(judged(film, stating(min_snr=snr / 1.5))) == ["sensitivity"]
+    assert missing(judged(film, stating(min_snr=snr / 1.5, iqi_wire_seen="W13"))) == []
+
+
+def test_a_film_detector_that_never_learnt_a_class_of_the_rules_gives_no_pass():
+    rules, result = WITH_EXAMPLE_RULES.rules["rt"], judged(PLAIN_FILM)
+    assert indications_evidence(result, rules).present
+    pores_only = indications_evidence(structs.replace(result, model_classes=["air-hole"]), rules)
+    assert not pores_only.present and "limit crack" in pores_only.text
+
+
+@pytest.mark.parametrize(
+    ("right", "tiles", "is_fit"), [(7, 10, True), (6, 10, False), (4, 4, False)]
+)
+def test_a_classifier_must_have_named_each_class_well_in_validation(right, tiles, is_fit):
+    figures = TileClassFigures(tiles, right, 0, tiles - right, None, None, None)
+    card = ModelCard(
+        arch="resnet18",
+        modality="rt",
+        classes=["crack"],
+        tile=Tile((64, 64), (64, 64)),
+        validation=ValidationFigures(per_class={"crack": figures}),
+    )
+    assert (classifier_doubt(card, ValidityLimits()) is None) == is_fit
+
+
+def test_a_weld_whose_flaws_pass_shot_by_shot_is_not_proposed_as_within_limits(tmp_path):
+    pore = np.sqrt(np.clip(1 - (np.hypot(X - 500, Y - 200) / 8) ** 2, 0, None))
+    (tmp_path / "w.toml").write_text('rules = "illustrative-rt"\n[validity]\niqi_wire_seen = "W13"')
+    proposals = []
+    for seed in range(2):
+        write_diconde(
+            as_film(bead(Y - 200) - 18 * pore, seed=seed), shot := tmp_path / f"{seed}.dcm"
+        )
+        weldlens.add(tmp_path / "ws", shot, weld="W1", thickness=12, procedure=tmp_path / "w.toml")
+        with Workspace(tmp_path / "ws") as workspace, workspace.read() as reader:
+            proposals += [weld.summary.proposal for weld in reader.where(Weld)]
+    assert proposals == [WITHIN, UNDECIDED]

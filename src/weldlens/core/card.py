@@ -76,6 +76,8 @@ class FilmReading(Struct, frozen=True):
     """The odds of a lack of fusion or penetration are multiplied by this."""
     crack_odds: Annotated[float, Meta(ge=1, le=100)] = 1.0
     """And those of a crack by this."""
+    lone_odds: Annotated[float, Meta(ge=1, le=100)] = 1.0
+    """Neither is favoured by more than this, unless that gives the weld at least one call."""
     refines: bool = True
     """Spots are outlined again on the film's own pixels. Not so if the labels were loose boxes."""
     groups_pores: bool = True

@@ -214,6 +214,8 @@ class ScanResult(Struct, frozen=True, kw_only=True):
     sha256: str
     classifier: str | None
     model: str
+    model_classes: list[str] = []
+    """What the detector was taught to find; empty for the threshold detector."""
     name: str
     modality: Modality
     shape: tuple[int, int]

@@ -121,7 +121,7 @@ def _section_text(coverage: Coverage) -> str:
     sentences = [
         f"The beams reached all of {zone.wording}, {coverage.both_sides_share:.0%} of it from both "
         f"sides, and met the fusion faces there within {zone.face_tolerance_deg:g}° of their normals "
-        "or in a corner."
+        "or in a corner. They do not look for transverse flaws."
     ]
     if not zone.is_whole:
         sentences.append("The rest of the weld and its HAZ was not to be examined.")

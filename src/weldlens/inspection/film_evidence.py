@@ -3,7 +3,7 @@
 import numpy as np
 
 from weldlens.core.film_layout import FilmLayout
-from weldlens.core.results import Evidence
+from weldlens.core.results import Evidence, ValidityFigures
 from weldlens.core.scan import Scan, scale_wording
 from weldlens.core.weld_axis import WeldAxis, is_in_picture
 from weldlens.inspection.evidence import unless, wire_read
@@ -24,9 +24,8 @@ _NARROWEST_BEAD_WALLS = 0.15
 
 
 def film_evidence(
-    scan: Scan, layout: FilmLayout, wires: int, limits: ValidityLimits
+    scan: Scan, layout: FilmLayout, figures: ValidityFigures, limits: ValidityLimits
 ) -> list[Evidence]:
-    """`wires` is how many wires of an IQI were detected."""
     repeated = max(longest_repeat(scan.data), longest_repeat(scan.data.T))
     copies = f"{repeated} lines of pixels in a row are copies of earlier ones."
     source = scale_wording(scan.scale_source)
@@ -38,7 +37,7 @@ def film_evidence(
             "The film is sharp and well exposed, and no part of it repeats.",
         ),
         unless("scale", _scale_doubt(scan, layout), f"The pixel size is from {source}."),
-        _sensitivity(wires, limits),
+        _sensitivity(figures, limits),
     ]
 
 
@@ -82,12 +81,14 @@ def _scale_doubt(scan: Scan, layout: FilmLayout) -> str | None:
     return None
 
 
-def _sensitivity(wires: int, limits: ValidityLimits) -> Evidence:
+def _sensitivity(figures: ValidityFigures, limits: ValidityLimits) -> Evidence:
     if limits.iqi_wire_seen:
         return wire_read(limits.iqi_wire_seen)
-    doubt = None
+    wires, doubt = figures.iqi_wires or 0, None
     if not wires:
         doubt = "No IQI wires were detected. If you can see one, give the thinnest that shows."
     elif wires < limits.iqi_wires:
         doubt = f"{wires} IQI wires were detected; the procedure needs {limits.iqi_wires}."
+    elif figures.quality == "noisy":
+        doubt = "The film is noisy, and may show only thick wires. Give the thinnest that shows."
     return unless("sensitivity", doubt, f"{wires} IQI wires were detected across the weld.")

@@ -94,7 +94,6 @@ def check_film(
         validity.reasons.append(
             f"{wires} IQI wires were detected; the procedure needs {limits.iqi_wires}."
         )
-    validity.evidence += film_evidence(scan, layout, wires, limits)
     quality: Quality = "noisy" if snr < 2 * limits.min_snr else "clear"
     burnt_out = [kind for gap in validity.gaps for kind in _BURNT_OUT if gap.reason == kind]
     if burnt_out:
@@ -102,6 +101,7 @@ def check_film(
     validity.figures = ValidityFigures(
         snr=round(snr, 1), iqi_wires=wires, sharp=is_sharp, quality=quality
     )
+    validity.evidence += film_evidence(scan, layout, validity.figures, limits)
     # Where only a toe is hidden the length is not usable, but the film as a whole is not at fault.
     validity.record_usable(
         usable_px / total_px, usable_mm if scan.pixel_mm else None, limits, toes_px / total_px

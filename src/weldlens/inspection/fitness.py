@@ -41,6 +41,23 @@ def detector_evidence(
     )
 
 
+def classifier_doubt(card: ModelCard | None, limits: ValidityLimits) -> str | None:
+    """Of the classifier that names the calls. A crack that it names slag would meet a milder rule."""
+    if card is None:
+        return None
+    scored = card.validation.per_class if card.validation else {}
+    for name in card.classes:
+        own = scored.get(name)
+        if own is None or own.tiles < _FEWEST_FLAWS:
+            return f'The classifier is not validated on "{name}".'
+        if own.tp < limits.min_recall * own.tiles:
+            return (
+                f'The classifier named only {own.tp} of {own.tiles} "{name}" tiles in validation, '
+                f"and {limits.min_recall:.0%} are needed."
+            )
+    return None
+
+
 def _shipped_film_doubt(scan: Scan, layout: FilmLayout) -> str | None:
     if scan.pixel_mm and round(max(scan.pixel_mm), 3) > _COARSEST_PIXEL_MM:
         return f"The shipped model is not validated for pixels over {_COARSEST_PIXEL_MM} mm."

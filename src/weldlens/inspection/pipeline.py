@@ -29,7 +29,7 @@ from weldlens.detect.film.shipped import film_layout
 from weldlens.detect.resampling import resampled
 from weldlens.inspection.evidence import with_evidence
 from weldlens.inspection.examination import Examination
-from weldlens.inspection.fitness import detector_evidence
+from weldlens.inspection.fitness import classifier_doubt, detector_evidence
 from weldlens.inspection.gaps import gaps, unusable
 from weldlens.inspection.measure.echo import is_steady
 from weldlens.inspection.merge import merge
@@ -93,7 +93,7 @@ def examine(
         if findings.layout and not calls:
             _doubt_bare_part(findings.layout, validity, examination.settings.limits)
         calls = steps_for(scan).sift(scan, _interpreted(scan, calls, findings.layout), validity)
-        result = _scan_result(scan, findings, validity, detector.name)
+        result = _scan_result(scan, findings, validity, detector)
         result = with_evidence(result, validity, examination.settings.limits)
         result = structs.replace(
             result, file=file, sha256=sha256, classifier=examination.classifier
@@ -179,7 +179,10 @@ def _search(scan: Scan, detector: Detector, settings: Settings) -> tuple[Finding
     steps_for(scan).check(scan, findings.layout, validity, settings.limits)
     _doubt_places(scan, validity)
     fitness = detector_evidence(scan, findings.layout, detector.card, settings.limits)
-    validity.evidence.append(Evidence("detector", False, unfamiliar) if unfamiliar else fitness)
+    doubt = unfamiliar or classifier_doubt(
+        getattr(detector, "classifier_card", None), settings.limits
+    )
+    validity.evidence.append(Evidence("detector", False, doubt) if doubt else fitness)
     return findings, validity
 
 
@@ -218,14 +221,17 @@ def _interpreted(
     return steps.explain(scan, measure(scan, steps.join(scan, calls), layout))
 
 
-def _scan_result(scan: Scan, findings: Findings, validity: Validity, model: str) -> ScanResult:
+def _scan_result(
+    scan: Scan, findings: Findings, validity: Validity, detector: Detector
+) -> ScanResult:
     """All that the scan itself decides. Its indications wait until every beam is in."""
     return ScanResult(
         format_version=RESULT_FORMAT,
         file="",
         sha256="",
         classifier=None,
-        model=model,
+        model=detector.name,
+        model_classes=detector.card.classes if detector.card else [],
         name=scan.name,
         modality=scan.technique.name,
         shape=scan.shape,

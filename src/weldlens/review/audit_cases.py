@@ -25,7 +25,12 @@ def marks_to_audit(reader: Reader, model: str) -> list[AuditCase]:
     for shot in _inspected_by(reader, model):
         for mark in marks_of(reader, shot):
             name = mark.called.name if mark.called else mark.name
-            if shot.scans and name != GEOMETRY and mark.state != "removed":
+            is_listed = name != GEOMETRY and mark.state != "removed"
+            if (
+                is_listed
+                and shot.scans
+                and model in (shot.scans[mark.scan].model, shot.settings.classifier)
+            ):
                 cases.append(
                     AuditCase(
                         weld=shot.weld,

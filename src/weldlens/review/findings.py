@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from weldlens.core.results import IndicationResult, ProposedDisposition, ScanResult, Span
 from weldlens.core.serialising import extended
-from weldlens.inspection.acceptance.verdicts import REJECT, UNDECIDED, WORST_FIRST
+from weldlens.inspection.acceptance.verdicts import REJECT, UNDECIDED, WITHIN, WORST_FIRST
 from weldlens.inspection.coverage import joined, shown_by, without
 from weldlens.inspection.evidence import restated, wire_read
 from weldlens.inspection.pipeline import with_indications
@@ -87,6 +87,7 @@ def shot_summary(shot: Shot, marks: list[Mark], scans: list[ScanResult]) -> Shot
         proposal=_worst(scan.proposal.disposition for scan in scans if scan.proposal),
         extent_px=rows if is_upright else columns,
         gaps_px=joined((y0, y1) if is_upright else (x0, x1) for x0, y0, x1, y1 in boxes),
+        detectors=sorted({scan.model for scan in scans}),
     )
 
 
@@ -103,12 +104,15 @@ def sum_up(change: Change, weld: Weld, **changes: object) -> Weld:
     changed = structs.replace(weld, **changes)
     active = [shot for shot in shots_of(change, weld.id) if shot.active]
     ready = [shot.summary for shot in active if shot.summary and shot.state != "waiting"]
+    proposal = _worst(shot.proposal for shot in ready if shot.proposal)
+    if proposal == WITHIN and has_flaws_in_several(ready):
+        proposal = UNDECIDED
     summary = WeldSummary(
         shots=len(active),
         flaws=sum(shot.flaws for shot in ready),
         undecided=sum(shot.undecided for shot in ready),
         unassessed=sum(not shot.assessed for shot in ready),
-        proposal=_worst(shot.proposal for shot in ready if shot.proposal),
+        proposal=proposal,
         models=sorted({key for shot in active for key in shot.models}),
     )
     unsigned_status = "inspecting" if len(ready) < len(active) else "review"
@@ -125,6 +129,11 @@ def sum_up(change: Change, weld: Weld, **changes: object) -> Weld:
         status="signed" if changed.signature else unsigned_status,
         **{name: value for name, value in derived.items() if value != getattr(weld, name)},
     )
+
+
+def has_flaws_in_several(shots: Iterable[ShotSummary]) -> bool:
+    """Rules are applied shot by shot, and flaws that pass in each may fail together."""
+    return sum(shot.flaws > 0 for shot in shots) > 1
 
 
 def _rank(weld: Weld, summary: WeldSummary) -> int:

@@ -101,7 +101,7 @@ def heat_of_mark(
 ) -> tuple[np.ndarray, Window]:
     if model == THRESHOLD:
         raise WeldlensError(
-            "The built-in detector for ultrasound has no network to explain: it calls contrast against noise."
+            "The built-in detector for pulse-echo has no network to explain: it calls contrast against noise."
         )
     loaded = cast(Model, detector_of(str(workspace.model(model).resolve())))
     case = next(cases_at(loaded, scan, [indication_of(scan, mark)]))
@@ -116,8 +116,8 @@ def explanation(
     with workspace.read() as reader:
         mark = reader.get(Mark, key)
     shot, _, setup = load_shot(workspace, account, mark.shot)
-    heat, (rows, columns) = heat_of_mark(
-        workspace, shot.models[-1], setup.scan(mark.scan), mark, method
-    )
+    assert shot.scans is not None
+    model = shot.settings.classifier or shot.scans[mark.scan].model
+    heat, (rows, columns) = heat_of_mark(workspace, model, setup.scan(mark.scan), mark, method)
     heat_picture(heat).save(stream := io.BytesIO(), "PNG", compress_level=1)
     return stream.getvalue(), (columns.start, rows.start, columns.stop, rows.stop)

@@ -7,11 +7,12 @@ from msgspec import structs
 
 from weldlens.core.errors import WeldlensError
 from weldlens.core.serialising import extended
-from weldlens.inspection.acceptance.verdicts import WITHIN
+from weldlens.inspection.acceptance.verdicts import UNDECIDED, WITHIN
 from weldlens.review import forms
 from weldlens.review.findings import (
     ListedShot,
     coverage,
+    has_flaws_in_several,
     marks_of,
     reviewed,
     revise,
@@ -176,6 +177,9 @@ def _doubt(weld: Weld, shots: list[ListedShot]) -> str | None:
     """Why accepting this weld needs a comment."""
     if weld.summary.unassessed:
         return "a shot was not assessed"
+    summaries = (shot.summary for shot in shots if shot.active and shot.summary)
+    if weld.summary.proposal == UNDECIDED and has_flaws_in_several(summaries):
+        return "it has flaws in several shots, which the rules have not judged together"
     if weld.summary.proposal not in (None, WITHIN):
         return f"the rules propose: {weld.summary.proposal}"
     if any(side.gaps for side in coverage(weld, shots)):

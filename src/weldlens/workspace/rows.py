@@ -193,6 +193,8 @@ class ShotSummary(Struct, frozen=True):
     proposal: ProposedDisposition | None
     extent_px: int
     gaps_px: list[Span]
+    detectors: list[str] = []
+    """A file that holds two techniques has a detector for each."""
 
 
 class ShotPlace(Struct, frozen=True):
@@ -240,8 +242,11 @@ class ShotHeader(Row, frozen=True, kw_only=True):
 
     @property
     def models(self) -> list[str]:
-        """The detector that inspected it, and then the classifier if there was one."""
-        return list(filter(None, (self.model, self.settings.classifier))) if self.model else []
+        """The detectors that inspected it, and then the classifier if there was one."""
+        if not self.model:
+            return []
+        detectors = self.summary.detectors if self.summary else []
+        return list(dict.fromkeys(filter(None, (self.model, *detectors, self.settings.classifier))))
 
 
 class Shot(ShotHeader, frozen=True, kw_only=True):

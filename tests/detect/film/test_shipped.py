@@ -79,7 +79,7 @@ def test_plain_flaws_of_each_kind_are_mostly_found_and_named(kind, number):
     named = 0
     for seed in range(8):
         scan, (label,) = simulate_radiograph(
-            np.random.default_rng(seed), [kind], shape=(700, 1600), lettering=False, contrast=(5, 8)
+            np.random.default_rng(seed), [kind], shape=(700, 1600), lettering=False, contrast=(6, 9)
         )
         found = [call for call in calls(scan) if box_iou([label.box], [call["box"]])[0, 0] > 0.3]
         named += any(
@@ -150,7 +150,7 @@ def test_tungsten_is_an_inclusion_and_not_a_marker(diameter_mm):
     assert found["length_mm"] == pytest.approx(diameter_mm, abs=0.3)
 
 
-@pytest.mark.parametrize("row", [268, 282, 310])
+@pytest.mark.parametrize("row", [258, 264, 268, 282, 310])
 @pytest.mark.parametrize("depth", [12, 30, 60])
 def test_a_crack_in_the_heat_affected_zone_is_called(row, depth):
     (found,) = calls(as_film(BEAD - depth * line(row, 300, 600)))

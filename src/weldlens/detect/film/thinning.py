@@ -10,16 +10,23 @@ _PLAINLY_SHARE = 0.12
 """Of the bead's own height. A loss must exceed both this and `_PLAINLY_GRAINS`."""
 _GROOVE_SHARE = 0.55
 """A valley between two runs of a sound cap is shallower than this share of the bead."""
-_WITHIN_TOES = 0.8
+_WITHIN_TOES, _BEYOND_TOES = 0.8, 1.15
 """In half-widths of the bead, since the toes are not known more closely than this."""
 _LINE_GRAINS, _LINE_CELLS = 5.0, 15
 """The least depth and length of a line in the margin: about 5 mm at 80 µm."""
+_TOE_LINE_GRAINS = 10.0
+"""At a toe, where melting leaves a shallow hollow on most welds."""
 _CROSS_GRAINS, _CROSS_CELLS = 6.0, 8
 """The least depth and length of a line across the weld: about 2.5 mm at 80 µm."""
 _STREAK_SHARE = 0.9
 """A line across this much of the strip's height is the scanner's, since a crack ends."""
 _TRENCH_SHARE = 0.2
 """Of the cross-section's relief. Uneven exposure beside a toe stays below it on real films."""
+_HOLLOW_GRAINS, _HOLLOW_CELLS, _WALL_CELLS = 14.0, 45, 2
+"""A hollow's least depth, its greatest length (14 mm at 80 µm), and half of its walls' width."""
+_WIRE_CELLS = 9
+_OVER_ROUGHNESS = 12.0
+"""At this, no hand weld of the development films gets a hollow."""
 _CLEARANCE_CELLS = 6
 _SMALLEST_CELLS = 20
 """About 2 mm² at 80 µm."""
@@ -37,7 +44,9 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     relief = float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
     if straightened.strip.axis.has_bead:
         thin = _thin_in_bead(straightened, levels) | _lines_in_margin(straightened)
-        thin = in_view & (thin | _trenches(straightened, levels, relief))
+        thin = in_view & (
+            thin | _trenches(straightened, levels, relief) | _hollows(straightened, levels)
+        )
     else:
         thin = in_view & (_surroundings(levels) - levels > _PLAINLY_GRAINS * straightened.noise)
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
@@ -68,9 +77,9 @@ def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
 def _lines_in_margin(straightened: Straightened) -> np.ndarray:
     """Narrow, deep and long, beside the bead. The network takes the boldest of these for ink."""
     depth = cv2.morphologyEx(straightened.levels, cv2.MORPH_BLACKHAT, np.ones((5, 1), np.uint8))
-    is_deep = (depth > _LINE_GRAINS * straightened.noise) & (
-        np.abs(straightened.from_centre) > 1.15
-    )[:, None]
+    place = np.abs(straightened.from_centre)[:, None]
+    grains = np.where(place > _BEYOND_TOES, _LINE_GRAINS, _TOE_LINE_GRAINS)
+    is_deep = (depth > grains * straightened.noise) & (place >= _WITHIN_TOES)
     lines = cv2.dilate(is_deep.view(np.uint8), np.ones((2, 1), np.uint8))
     return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
@@ -82,6 +91,23 @@ def _trenches(straightened: Straightened, levels: np.ndarray, relief: float) -> 
     least = np.maximum(3 * _PLAINLY_GRAINS * straightened.noise, _TRENCH_SHARE * relief)
     is_deep = (np.minimum(depth, below_parent) > least).view(np.uint8)
     return cv2.morphologyEx(is_deep, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
+
+
+def _hollows(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
+    """Sunk into the bead, with a steep wall at each end. A restart or a film's edge has only one."""
+    on_bead = np.abs(straightened.from_centre) < _WITHIN_TOES
+    # With the wires left in, the metal between two of them would be a hollow.
+    levels = cv2.morphologyEx(levels, cv2.MORPH_OPEN, np.ones((1, _WIRE_CELLS), np.uint8))
+    rise = np.zeros_like(levels)
+    rise[:, _WALL_CELLS:-_WALL_CELLS] = levels[:, 2 * _WALL_CELLS :] - levels[:, : -2 * _WALL_CELLS]
+    # The root of a hand weld is all lumps and hollows, and there the network must judge.
+    roughness = np.median(np.abs(rise[on_bead, ::3]), axis=1).max(initial=0)
+    least = np.maximum(_HOLLOW_GRAINS * straightened.noise, _OVER_ROUGHNESS * roughness)
+    span = np.ones((1, _HOLLOW_CELLS), np.uint8)
+    after_fall = cv2.dilate((-rise > least).view(np.uint8), span, anchor=(_HOLLOW_CELLS - 1, 0))
+    before_rise = cv2.dilate((rise > least).view(np.uint8), span, anchor=(0, 0))
+    depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, span)
+    return (after_fall & before_rise > 0) & (depth > least) & on_bead[:, None]
 
 
 def _lines_across(straightened: Straightened, relief: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """From a weld's maps to its flaws: each region is outlined, scored and named."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -68,7 +69,12 @@ def traces_of(
 ) -> list[Trace]:
     """Every candidate, down to a low score."""
     traces = _regions(maps, classes, outlining, threshold) + _thin_parts(maps, classes, threshold)
-    return [_favoured(_as_spot(trace, classes), reading) for trace in traces]
+    traces = [_as_spot(trace, classes) for trace in traces]
+    # Flaws come in families, so a faint line is likelier to be one in a weld that has a plain flaw.
+    wary = [_favoured(trace, reading, most_odds=reading.lone_odds) for trace in traces]
+    if all(trace.score < threshold for trace in wary):
+        return wary
+    return [_favoured(trace, reading) for trace in traces]
 
 
 def _trace(
@@ -135,9 +141,8 @@ def _thin_parts(maps: WeldMaps, classes: tuple[str, ...], threshold: float) -> l
     """Those that the network has not called for the most part."""
     if not maps.thin.any():
         return []
-    called = (
-        cv2.resize(maps.flaw, maps.thin.shape[::-1], interpolation=cv2.INTER_AREA) > 255 * threshold
-    )
+    called = (maps.flaw > 255 * threshold).astype(np.float32)
+    called = cv2.resize(called, maps.thin.shape[::-1], interpolation=cv2.INTER_AREA) > 0.25
     called = cv2.dilate(called.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     traces = []
     for x, y, mask in components(maps.thin):
@@ -163,7 +168,7 @@ def _kind_of_thin_part(trace: Trace, maps: WeldMaps) -> str:
     return "root-concavity" if right - left > 2 * (bottom - top) else "burn-through"
 
 
-def _favoured(trace: Trace, reading: FilmReading) -> Trace:
+def _favoured(trace: Trace, reading: FilmReading, most_odds: float = math.inf) -> Trace:
     """The more dangerous a kind of flaw is, the less evidence it is called on."""
     if trace.kind == "crack" and trace.length >= _SHORTEST_CRACK:
         odds = reading.crack_odds
@@ -171,6 +176,7 @@ def _favoured(trace: Trace, reading: FilmReading) -> Trace:
         odds = reading.planar_odds
     else:
         return trace
+    odds = min(odds, most_odds)
     return replace(trace, score=odds * trace.score / (odds * trace.score + 1 - trace.score))
 
 

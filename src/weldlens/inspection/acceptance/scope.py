@@ -71,6 +71,10 @@ def indications_evidence(scan: ScanResult, rules: RuleSet) -> Evidence:
         for flaw in scan.flaws
         if (doubt := why_unjudged(flaw, scan, rules))
     ]
+    doubts += [
+        f"The rules limit {name}, and the detector was never taught to find it."
+        for name in _never_sought(scan, rules)
+    ]
     # A straight beam's back wall is always that strong.
     if scan.calibration.angle_deg:
         doubts += [
@@ -79,6 +83,18 @@ def indications_evidence(scan: ScanResult, rules: RuleSet) -> Evidence:
             if not echo.is_flaw and (echo.amplitude_db or 0) > 0
         ]
     return unless("indications", next(iter(doubts), None), "No indication is outside the rules.")
+
+
+def _never_sought(scan: ScanResult, rules: RuleSet) -> list[str]:
+    """The classes that a rule names, and a film's detector lacks. In ultrasound any flaw is an echo."""
+    if not scan.technique.is_radiography or scan.model_classes in ([], ["flaw"]):
+        return []
+    taught = {own for name in scan.model_classes for own in (name, kind_of(name) or name)}
+    sought = {rules.kind_of(name) for name in taught}
+    named = (name for rule in rules.rule for name in rule.classes or ())
+    return [
+        name for name in named if rules.kind_of(name) not in sought and kind_of(name) not in taught
+    ]
 
 
 def limits_evidence(scan: ScanResult, rules: RuleSet) -> Evidence:

@@ -13,6 +13,9 @@ from weldlens.synth.films.exposure import Medium, add_grain, record
 from weldlens.synth.films.fields import Random, blurred, log_uniform
 from weldlens.synth.films.parts import Course, Part, draw_part
 
+_MARKER_CLEARANCE_PX = 25
+"""2 mm at 80 µm. A careful radiographer keeps markers off the toes as well as off the bead."""
+
 
 @dataclass(frozen=True)
 class FilmSetup:
@@ -89,10 +92,14 @@ def shoot(rng: Random, setup: FilmSetup, kinds: Sequence[str]) -> SimulatedFilm:
             bead_width=course.width_px,
             contrast=wire_contrast,
         )
+    kept_clear = weld
+    if not setup.markers_may_hide:
+        reach = np.ones((2 * round(_MARKER_CLEARANCE_PX * setup.zoom) + 1,) * 2, np.uint8)
+        kept_clear = cv2.dilate(weld.view(np.uint8), reach) > 0
     hidden = markers.add_markers(
         rng,
         metal,
-        weld,
+        kept_clear,
         count=setup.markers,
         size_px=setup.marker_px,
         contrast=1.3 * contrast,
