@@ -38,7 +38,7 @@ def errors(job):
     with tempfile.TemporaryDirectory() as folder:
         train_on(
             three,
-            TrainingOptions("tofd", steps=STEPS, seed=seed, virtual=share),
+            TrainingOptions("tofd", arch="compact", steps=STEPS, seed=seed, virtual=share),
             Path(folder),
             silent,
         )

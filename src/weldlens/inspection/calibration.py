@@ -6,7 +6,8 @@ from weldlens.core.parts import SQUARE_DEG
 from weldlens.core.results import ScanCalibration
 from weldlens.core.scan import Scan
 from weldlens.inspection.results import rounded
-from weldlens.physics.tofd import calibrate, find_landmarks
+from weldlens.physics.landmarks import find_landmarks
+from weldlens.physics.tofd import calibrate
 
 
 def film_calibration(scan: Scan) -> ScanCalibration:

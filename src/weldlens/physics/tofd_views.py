@@ -8,9 +8,10 @@ import numpy as np
 
 from weldlens.core.indication import Box
 from weldlens.core.scan import Scan, per_scan
-from weldlens.physics.ascan import shift_columns, signal, usual_trace
+from weldlens.physics.ascan import at_rows, shift_columns, signal, usual_trace
 from weldlens.physics.echoes import Echoes
-from weldlens.physics.tofd import Calibration, Landmarks, calibrate, find_landmarks
+from weldlens.physics.landmarks import Landmarks, find_landmarks
+from weldlens.physics.tofd import Calibration, calibrate
 
 _LATERAL_CYCLES, _FADE_CYCLES = 2.0, 1.0
 """The lateral wave is removed for this long from its centre, and fades back over the next cycle.
@@ -127,10 +128,8 @@ class TofdViews:
             values = shift_columns(values, self.lateral_lag[columns])
         if processing.wall_only:
             values = shift_columns(values, self.depth_lag[columns])
-            rows = ((self.wall_rows[:-1] + self.wall_rows[1:]) / 2 - 0.5).clip(0, len(values) - 1)
-            above = rows.astype(int)
-            below, share = np.minimum(above + 1, len(values) - 1), (rows - above)[:, None]
-            values = values[above] + (values[below] - values[above]) * share.astype(np.float32)
+            rows = ((self.wall_rows[:-1] + self.wall_rows[1:]) / 2 - 0.5).astype(np.float32)
+            values = at_rows(values, rows[:, None])
         return values
 
     @cached_property
@@ -152,7 +151,11 @@ class TofdViews:
         """
         if not (self.calibration and self.scan.columns):
             return np.empty((0, 2))
-        half_mm, depth = self.calibration.separation_mm / 2, self.calibration.depth_mm(row - 0.5)
+        pair = self.calibration.pair
+        half_mm, depth = (
+            pair.half_chord_mm,
+            self.calibration.depth_mm(row - 0.5) - pair.chord_depth_mm,
+        )
         # Further from the apex than this, the point is outside any probe's beam.
         aside = np.linspace(-1, 1, _CURVE_POINTS) * 0.6 * math.hypot(half_mm, depth)
         if self.scan.beam.crosses_weld:

@@ -157,6 +157,12 @@ def test_a_crack_in_the_heat_affected_zone_is_called(row, depth):
     assert found["length_mm"] == pytest.approx(24, abs=1.5)
 
 
+@pytest.mark.parametrize("depth", [30, 70])
+def test_a_black_line_as_straight_as_a_rule_along_the_bead_is_called(depth):
+    found = calls(as_film(BEAD - depth * line(185, 200, 700)))
+    assert [call["length_mm"] for call in found] == [pytest.approx(40, abs=2)]
+
+
 def test_a_step_in_density_near_the_end_is_not_taken_for_the_films_border():
     record = inspected(as_film(BEAD + 40 * (X < 65) - 30 * line(200, 3, 58)))
     assert record["weld_axes"][0]["along_mm"][0] < 1

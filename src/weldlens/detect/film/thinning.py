@@ -14,14 +14,15 @@ _WITHIN_TOES, _BEYOND_TOES = 0.8, 1.15
 """In half-widths of the bead, since the toes are not known more closely than this."""
 _LINE_GRAINS, _LINE_CELLS = 5.0, 15
 """The least depth and length of a line in the margin: about 5 mm at 80 µm."""
-_TOE_LINE_GRAINS = 10.0
-"""At a toe, where melting leaves a shallow hollow on most welds."""
+_BEAD_LINE_GRAINS = 13.0
+"""On the bead and at its toes. The valleys and hollows of the development films reach 6."""
 _CROSS_GRAINS, _CROSS_CELLS = 6.0, 8
 """The least depth and length of a line across the weld: about 2.5 mm at 80 µm."""
 _STREAK_SHARE = 0.9
 """A line across this much of the strip's height is the scanner's, since a crack ends."""
-_TRENCH_SHARE = 0.2
-"""Of the cross-section's relief. Uneven exposure beside a toe stays below it on real films."""
+_TRENCH_SHARE = 0.35
+"""Of the cross-section's relief. Uneven exposure beside a toe stays below it on real films, and on
+nearly all simulated ones."""
 _HOLLOW_GRAINS, _HOLLOW_CELLS, _WALL_CELLS = 14.0, 45, 2
 """A hollow's least depth, its greatest length (14 mm at 80 µm), and half of its walls' width."""
 _WIRE_CELLS = 9
@@ -43,7 +44,7 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     # From the lowest to the highest level of the usual cross-section.
     relief = float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
     if straightened.strip.axis.has_bead:
-        thin = _thin_in_bead(straightened, levels) | _lines_in_margin(straightened)
+        thin = _thin_in_bead(straightened, levels) | _lines_along(straightened)
         thin = in_view & (
             thin | _trenches(straightened, levels, relief) | _hollows(straightened, levels)
         )
@@ -74,12 +75,11 @@ def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
     return (is_below | (filled - excess > groove)) & on_bead[:, None] & has_parent
 
 
-def _lines_in_margin(straightened: Straightened) -> np.ndarray:
-    """Narrow, deep and long, beside the bead. The network takes the boldest of these for ink."""
+def _lines_along(straightened: Straightened) -> np.ndarray:
+    """Narrow, deep and along the weld. The network takes the boldest of these for ink."""
     depth = cv2.morphologyEx(straightened.levels, cv2.MORPH_BLACKHAT, np.ones((5, 1), np.uint8))
-    place = np.abs(straightened.from_centre)[:, None]
-    grains = np.where(place > _BEYOND_TOES, _LINE_GRAINS, _TOE_LINE_GRAINS)
-    is_deep = (depth > grains * straightened.noise) & (place >= _WITHIN_TOES)
+    is_beside = np.abs(straightened.from_centre)[:, None] > _BEYOND_TOES
+    is_deep = depth > np.where(is_beside, _LINE_GRAINS, _BEAD_LINE_GRAINS) * straightened.noise
     lines = cv2.dilate(is_deep.view(np.uint8), np.ones((2, 1), np.uint8))
     return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
@@ -107,7 +107,7 @@ def _hollows(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
     after_fall = cv2.dilate((-rise > least).view(np.uint8), span, anchor=(_HOLLOW_CELLS - 1, 0))
     before_rise = cv2.dilate((rise > least).view(np.uint8), span, anchor=(0, 0))
     depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, span)
-    return (after_fall & before_rise > 0) & (depth > least) & on_bead[:, None]
+    return (after_fall > 0) & (before_rise > 0) & (depth > least) & on_bead[:, None]
 
 
 def _lines_across(straightened: Straightened, relief: float) -> np.ndarray:

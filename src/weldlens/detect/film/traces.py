@@ -68,13 +68,20 @@ def traces_of(
     threshold: float,
 ) -> list[Trace]:
     """Every candidate, down to a low score."""
-    traces = _regions(maps, classes, outlining, threshold) + _thin_parts(maps, classes, threshold)
-    traces = [_as_spot(trace, classes) for trace in traces]
+    thin = _thin_parts(maps, classes, threshold)
+    regions = _regions(maps, classes, outlining, threshold)
+    regions = [own for own in regions if not any(_is_part_of(own, part) for part in thin)]
+    traces = [_as_spot(trace, classes) for trace in regions + thin]
     # Flaws come in families, so a faint line is likelier to be one in a weld that has a plain flaw.
     wary = [_favoured(trace, reading, most_odds=reading.lone_odds) for trace in traces]
     if all(trace.score < threshold for trace in wary):
         return wary
     return [_favoured(trace, reading) for trace in traces]
+
+
+def _is_part_of(trace: Trace, whole: Trace) -> bool:
+    is_inside = (trace.box[:2] >= whole.box[:2] - CELL) & (trace.box[2:] <= whole.box[2:] + CELL)
+    return trace.kind == whole.kind and bool(is_inside.all())
 
 
 def _trace(
@@ -141,9 +148,9 @@ def _thin_parts(maps: WeldMaps, classes: tuple[str, ...], threshold: float) -> l
     """Those that the network has not called for the most part."""
     if not maps.thin.any():
         return []
-    called = (maps.flaw > 255 * threshold).astype(np.float32)
-    called = cv2.resize(called, maps.thin.shape[::-1], interpolation=cv2.INTER_AREA) > 0.25
-    called = cv2.dilate(called.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    is_flaw = (maps.flaw > 255 * threshold).astype(np.float32)
+    share = cv2.resize(is_flaw, maps.thin.shape[::-1], interpolation=cv2.INTER_AREA)
+    called = cv2.dilate((share > 0.25).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     traces = []
     for x, y, mask in components(maps.thin):
         if called[y : y + mask.shape[0], x : x + mask.shape[1]][mask].mean() < 0.5:
