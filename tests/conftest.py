@@ -57,8 +57,15 @@ def tofd_sets(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tofd_model(tofd_sets):
-    weldlens.train(tofd_sets / "train", out=tofd_sets / "model", steps=300, batch_size=8)
+    weldlens.train(tofd_sets / "train", out=tofd_sets / "model", steps=40, batch_size=8)
     return tofd_sets / "model"
+
+
+@pytest.fixture(scope="session")
+def compact_model(tofd_sets):
+    options = {"arch": "compact", "steps": 300, "batch_size": 8}
+    weldlens.train(tofd_sets / "train", out=tofd_sets / "compact", **options)
+    return tofd_sets / "compact"
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ def test_exit_codes_and_json_alone_on_stdout(tmp_path):
         ("inspect a.png --pixel-size -1", "above 0"),
         ("inspect a.png --model nowhere", "model.json"),
         ("evaluate .", "no labels found"),
-        ("train . --out m --arch vgg", "Choose from auto, film, compact"),
+        ("train . --out m --arch vgg", "Choose from auto, film, tofd, compact"),
         ("train . --out m --tuning lora", "for SAM"),
         ("pod t.csv --size a", "either --hit or --response"),
     ],

@@ -38,10 +38,12 @@ def test_a_map_points_at_the_flaw_and_repeats(method, tile_model, pore, tmp_path
 
 
 @pytest.mark.parametrize("method", ["gradcam", "lime"])
-def test_a_segmenter_explains_each_of_its_calls(method, tofd_sets, tofd_model, tmp_path):
+@pytest.mark.parametrize("model", ["tofd_model", "compact_model"])
+def test_a_segmenter_explains_each_of_its_calls(method, model, tofd_sets, tmp_path, request):
+    model = request.getfixturevalue(model)
     path = sorted((tofd_sets / "test/images").iterdir())[0]
-    calls = weldlens.inspect(path, model=tofd_model)["scans"][0]["indications"]
-    result = weldlens.explain(path, model=tofd_model, method=method, samples=80, out=tmp_path)
+    calls = weldlens.inspect(path, model=model)["scans"][0]["indications"]
+    result = weldlens.explain(path, model=model, method=method, samples=80, out=tmp_path)
     found = result["scans"][0]["explanations"]
     assert calls and [explanation["indication"] for explanation in found] == [
         call["box"] for call in calls

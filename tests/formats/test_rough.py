@@ -54,7 +54,7 @@ def test_a_model_cannot_reach_outside_its_folder(tofd_model, examples, tmp_path)
             weldlens.inspect(examples["tofd"], model=folder)
 
 
-def test_a_scan_at_another_scale_is_resampled(tofd_sets, tofd_model, tmp_path):
+def test_a_scan_at_another_scale_is_resampled(tofd_sets, compact_model, tmp_path):
     scan = next(read_scans(sorted((tofd_sets / "test/images").iterdir())[0]))
     signed = (scan.data.astype(np.int32) - 32768).astype(np.int16)
     scan = replace(scan, data=signed, amplitude=replace(scan.amplitude, zero=0))
@@ -66,7 +66,7 @@ def test_a_scan_at_another_scale_is_resampled(tofd_sets, tofd_model, tmp_path):
     )
     for name, one in {"a": scan, "b": fine, "c": replace(scan, columns=Axis(9, 0))}.items():
         write_nde(one, tmp_path / f"{name}.nde")
-    usual, resampled, coarse = weldlens.inspect(tmp_path, model=tofd_model)["scans"]
+    usual, resampled, coarse = weldlens.inspect(tmp_path, model=compact_model)["scans"]
     best, again = (
         max(flaws_in(record), key=lambda call: call["score"]) for record in (usual, resampled)
     )

@@ -86,9 +86,10 @@ def test_lost_coupling_missing_data_and_saturation(simulate):
     assert any("Saturated" in reason for reason in check(scan, loud)["reasons"])
 
 
-def test_a_model_does_not_assess_a_scan_unlike_its_training(tofd_sets, tofd_model, tmp_path):
+def test_a_model_does_not_assess_a_scan_unlike_its_training(tofd_sets, compact_model, tmp_path):
     assert all(
-        scan["assessed"] for scan in weldlens.inspect(tofd_sets / "test", model=tofd_model)["scans"]
+        scan["assessed"]
+        for scan in weldlens.inspect(tofd_sets / "test", model=compact_model)["scans"]
     )
     usual = next(read_scans(next((tofd_sets / "test/images").iterdir()))).data
     noise = np.random.default_rng(0).normal(size=usual.shape)
@@ -98,7 +99,7 @@ def test_a_model_does_not_assess_a_scan_unlike_its_training(tofd_sets, tofd_mode
         "film": film(shape=(400, 600)).data,
     }.items():
         np.save(tmp_path / f"{name}.npy", data)
-    scans = weldlens.inspect(tmp_path, model=tofd_model)["scans"]
+    scans = weldlens.inspect(tmp_path, model=compact_model)["scans"]
     assert len(scans) == 3 and all("unlike" in scan["reasons"][0] for scan in scans)
 
 

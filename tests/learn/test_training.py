@@ -23,8 +23,8 @@ from weldlens.synth.pulse_echo import PlanarFlaw, simulate_pulse_echo
 from weldlens.synth.radiograph import simulate_radiograph
 
 
-def test_a_trained_model_finds_unseen_flaws(tofd_sets, tofd_model, tmp_path):
-    result = weldlens.evaluate(tofd_sets / "test", model=tofd_model, iou=0.3, out=tmp_path)
+def test_a_trained_model_finds_unseen_flaws(tofd_sets, compact_model, tmp_path):
+    result = weldlens.evaluate(tofd_sets / "test", model=compact_model, iou=0.3, out=tmp_path)
     # After 300 small steps it finds the plain flaws, but not yet the faint and near-surface ones.
     assert result["recall"] > 0.25 and result["precision"] > 0.6
     assert result["intervals"]["f1"][0] < result["f1"] <= result["intervals"]["f1"][1]
@@ -176,7 +176,9 @@ def test_the_window_classifier_marks_all_of_a_flaw_wider_than_its_window(tmp_pat
     (found,), (x0, _, x1, _) = scan["indications"], wide.labels[0].box
     assert x0 - COLUMNS < found["box"][0] <= x0 and x1 <= found["box"][2] < x1 + COLUMNS
     assert found["length_mm"] is None
-    assert [gap["reason"] for gap in scan["uninspected"]] == ["outside the gate"] * 2
+    assert [gap["reason"] for gap in scan["uninspected"] if not gap["offset_mm"]] == [
+        "outside the gate"
+    ] * 2
 
 
 def test_a_model_taught_with_boxes_on_film_reads_a_negative_the_same(tmp_path):

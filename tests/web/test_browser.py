@@ -347,7 +347,7 @@ def test_the_first_view_preloads_every_module_that_it_imports():
 
 def test_the_threshold_detector_is_shown_as_the_built_in_detector(queue_page):
     page = queue_page
-    open_weld(page, "tofd")
+    open_weld(page, "pulse-echo")
     expect(page.locator("dd", has_text="NOT APPROVED")).to_contain_text("Built-in detector")
     page.get_by_role("button", name="Settings…").click()
     expect(page.locator("option[value=threshold]")).to_have_text("Built-in detector")

@@ -14,6 +14,7 @@ from station import PASSWORD, RefusedError, Server, until
 
 import weldlens
 from weldlens.api.datasets import open_dataset
+from weldlens.detect.shipped import load_shipped
 from weldlens.web import oversight, reviewing, ultrasound
 
 HOSTILE = '=cmd|<img src=x onerror=alert(1)>#panic("x") ../../a'
@@ -323,7 +324,12 @@ def test_a_blind_trial_hides_the_model_and_gives_a_table_for_pod(tofd_sets, tmp_
         ada = server.admin()
         ivo = ada.colleague("Ivo")
         key = ada.write(
-            "audits", kind="blind", title="t", model="threshold", size=16, experts=["ivo"]
+            "audits",
+            kind="blind",
+            title="t",
+            model=load_shipped("tofd").name,
+            size=16,
+            experts=["ivo"],
         )["id"]
         cases = ivo.read(f"audits/{key}")["cases"]
         assert ivo.read("queue", status="specimens")["total"] == ivo.read("queue")["total"] == 0

@@ -19,9 +19,12 @@ from weldlens.detect.preprocess import tile_source
 from weldlens.detect.resampling import rescaled, rescaled_box
 from weldlens.detect.segmenter import Segmenter
 from weldlens.detect.tiling import ALIGNMENT
+from weldlens.detect.tofd.model import TofdModel
 from weldlens.detect.window import COLUMNS, ROWS, WindowClassifier, pooled
+from weldlens.physics.ascan import signal
 
 _CONTEXT_PX = 48
+_TOFD_SOUND_COLUMNS = 150
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ def _cases_at(model: Model, scan: Scan, calls: list[Indication]) -> Iterator[Cas
             yield tile_case(model, model.input_of(scan, window), window, name, found.box)
     elif isinstance(model, FilmModel):
         yield from (_film_case(model, scan, found) for found in calls)
+    elif isinstance(model, TofdModel):
+        yield from (_tofd_case(model, scan, found) for found in calls)
     elif isinstance(model, Segmenter):
         source = tile_source(scan, model.card)
         yield from (_segment_case(model, source.tile, found) for found in calls)
@@ -200,6 +205,28 @@ def _film_case(model: FilmModel, scan: Scan, found: Indication) -> Case:
         probability,
         found.box,
     )
+
+
+def _tofd_case(model: TofdModel, scan: Scan, found: Indication) -> Case:
+    """The picture is every row of the call's columns, since its shadow on a landmark counts too."""
+    x0, _, x1, _ = found.box
+    left, right = max(x0 - _CONTEXT_PX, 0), min(x1 + _CONTEXT_PX, scan.shape[1])
+    # The sound metal on each side tells the network what is usual.
+    read = slice(max(left - _TOFD_SOUND_COLUMNS, 0), right + _TOFD_SOUND_COLUMNS)
+    values, shown = signal(scan)[:, read], slice(left - read.start, right - read.start)
+
+    def flaw(changed: np.ndarray) -> np.ndarray:
+        data = values.copy()
+        data[:, shown] = changed
+        part = replace(scan, data=data, amplitude=None, valid=scan.valid_columns[read])
+        return model.flaw_map(part).flaw[:, shown] / np.float32(255)
+
+    def predict(pictures: np.ndarray) -> np.ndarray:
+        inside = found.window[0], slice(x0 - left, x1 - left)
+        return np.array([flaw(changed)[inside][found.mask].mean() for changed in pictures])
+
+    picture, box = values[:, shown].copy(), (left, 0, right, scan.shape[0])
+    return Case(found.name, found.score, box, picture, predict, lambda: flaw(picture), found.box)
 
 
 def _window_case(model: WindowClassifier, level: np.ndarray, found: Indication) -> Case:

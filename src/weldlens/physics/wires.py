@@ -36,6 +36,8 @@ def find_wires(scan: Scan, layout: FilmLayout) -> np.ndarray:
         np.maximum(best, halves.min(axis=0), out=best)
     spread = float(rise.std()) * np.sqrt(_ROWS / 2)
     highest = cv2.dilate(best[None], np.ones((1, 2 * _WIDEST_PX + 1), np.uint8))[0]
+    # The step at a film's border looks like a line to the filter above.
+    best[: reach + _WIDEST_PX] = best[-reach - _WIDEST_PX :] = 0
     peaks = np.flatnonzero((best >= highest) & (best > _THRESHOLD * spread))
     peaks = peaks[np.diff(peaks, prepend=-np.inf) > _WIDEST_PX]
     return along[_even_run(peaks, weld.width_px)]

@@ -150,7 +150,7 @@ def test_tungsten_is_an_inclusion_and_not_a_marker(diameter_mm):
     assert found["length_mm"] == pytest.approx(diameter_mm, abs=0.3)
 
 
-@pytest.mark.parametrize("row", [258, 264, 268, 282, 310])
+@pytest.mark.parametrize("row", [254, 258, 264, 268, 282, 310])
 @pytest.mark.parametrize("depth", [12, 30, 60])
 def test_a_crack_in_the_heat_affected_zone_is_called(row, depth):
     (found,) = calls(as_film(BEAD - depth * line(row, 300, 600)))

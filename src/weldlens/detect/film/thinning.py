@@ -5,6 +5,8 @@ import numpy as np
 
 from weldlens.detect.film.strip import Straightened
 
+SHARP_LINE = 2
+"""The code of a cell that is on one. That of any other thin cell is 1."""
 _PLAINLY_GRAINS = 4.0
 _PLAINLY_SHARE = 0.12
 """Of the bead's own height. A loss must exceed both this and `_PLAINLY_GRAINS`."""
@@ -14,8 +16,8 @@ _WITHIN_TOES, _BEYOND_TOES = 0.8, 1.15
 """In half-widths of the bead, since the toes are not known more closely than this."""
 _LINE_GRAINS, _LINE_CELLS = 5.0, 15
 """The least depth and length of a line in the margin: about 5 mm at 80 µm."""
-_BEAD_LINE_GRAINS = 13.0
-"""On the bead and at its toes. The valleys and hollows of the development films reach 6."""
+_SHARP_LINE_GRAINS, _SHARP_LINE_PX = 9.0, 9
+"""The least depth, and the greatest width. The sound valleys of the development films reach 6."""
 _CROSS_GRAINS, _CROSS_CELLS = 6.0, 8
 """The least depth and length of a line across the weld: about 2.5 mm at 80 µm."""
 _STREAK_SHARE = 0.9
@@ -34,7 +36,7 @@ _SMALLEST_CELLS = 20
 
 
 def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
-    """The mask of the cells, among those `in_view`, that belong to a sizeable thin part."""
+    """A code for each cell, which is 0 unless it is `in_view` and belongs to a sizeable thin part."""
     levels = cv2.blur(straightened.levels, (3, 3))
     # Markers and borders are known only coarsely, and the parent metal's level is wrong beside them.
     clearance = _CLEARANCE_CELLS * (1 if straightened.strip.axis.has_bead else 3)
@@ -44,7 +46,7 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     # From the lowest to the highest level of the usual cross-section.
     relief = float(np.ptp(np.median(straightened.levels[:, ::8], axis=1)))
     if straightened.strip.axis.has_bead:
-        thin = _thin_in_bead(straightened, levels) | _lines_along(straightened)
+        thin = _thin_in_bead(straightened, levels) | _lines_in_margin(straightened)
         thin = in_view & (
             thin | _trenches(straightened, levels, relief) | _hollows(straightened, levels)
         )
@@ -53,7 +55,8 @@ def thin_cells(straightened: Straightened, in_view: np.ndarray) -> np.ndarray:
     thin = cv2.morphologyEx(thin.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(thin)
     is_sizeable = np.take(stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS, labels.astype(np.intp))
-    return (is_sizeable & (labels > 0)) | (in_view & _lines_across(straightened, relief))
+    is_thin = (is_sizeable & (labels > 0)) | (in_view & _lines_across(straightened, relief))
+    return np.where(in_view & _sharp_lines(straightened), np.uint8(SHARP_LINE), is_thin)
 
 
 def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
@@ -75,12 +78,23 @@ def _thin_in_bead(straightened: Straightened, levels: np.ndarray) -> np.ndarray:
     return (is_below | (filled - excess > groove)) & on_bead[:, None] & has_parent
 
 
-def _lines_along(straightened: Straightened) -> np.ndarray:
-    """Narrow, deep and along the weld. The network takes the boldest of these for ink."""
+def _lines_in_margin(straightened: Straightened) -> np.ndarray:
+    """Narrow, deep and long, beside the bead. The network takes the boldest of these for ink."""
     depth = cv2.morphologyEx(straightened.levels, cv2.MORPH_BLACKHAT, np.ones((5, 1), np.uint8))
     is_beside = np.abs(straightened.from_centre)[:, None] > _BEYOND_TOES
-    is_deep = depth > np.where(is_beside, _LINE_GRAINS, _BEAD_LINE_GRAINS) * straightened.noise
+    is_deep = (depth > _LINE_GRAINS * straightened.noise) & is_beside
     lines = cv2.dilate(is_deep.view(np.uint8), np.ones((2, 1), np.uint8))
+    return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
+
+
+def _sharp_lines(straightened: Straightened) -> np.ndarray:
+    """A few pixels wide, deep and long, anywhere. They are too fine to show well in the cells."""
+    pixels = straightened.pixels
+    rows, columns = straightened.levels.shape
+    along = cv2.resize(pixels, (columns, len(pixels)), interpolation=cv2.INTER_AREA)
+    depth = cv2.morphologyEx(along, cv2.MORPH_BLACKHAT, np.ones((_SHARP_LINE_PX, 1), np.uint8))
+    is_deep = depth.reshape(rows, -1, columns).max(axis=1) > _SHARP_LINE_GRAINS * straightened.noise
+    lines = cv2.dilate(is_deep.view(np.uint8), np.ones((3, 1), np.uint8))
     return cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE_CELLS), np.uint8)) > 0
 
 

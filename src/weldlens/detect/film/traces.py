@@ -10,6 +10,7 @@ import numpy as np
 from weldlens.core.card import FilmReading, Outlining
 from weldlens.core.flaw_kinds import PLANAR, kind_of
 from weldlens.detect.film.strip import CELL
+from weldlens.detect.film.thinning import SHARP_LINE
 from weldlens.detect.film.weld_maps import CLASS_CELL, FLAW_CELL, WeldMaps
 from weldlens.detect.regions import components, peaks
 
@@ -153,10 +154,12 @@ def _thin_parts(maps: WeldMaps, classes: tuple[str, ...], threshold: float) -> l
     called = cv2.dilate((share > 0.25).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     traces = []
     for x, y, mask in components(maps.thin):
-        if called[y : y + mask.shape[0], x : x + mask.shape[1]][mask].mean() < 0.5:
+        window = np.s_[y : y + mask.shape[0], x : x + mask.shape[1]]
+        if called[window][mask].mean() < 0.5:
             pixels = cv2.resize(mask.astype(np.float32), None, fx=CELL, fy=CELL) > 0.5
             trace = _trace(maps, classes, CELL * x, CELL * y, pixels, max(_THIN_SCORE, threshold))
-            kind = _kind_of_thin_part(trace, maps)
+            is_sharp = (maps.thin[window][mask] == SHARP_LINE).mean() > 0.5
+            kind = "crack" if is_sharp else _kind_of_thin_part(trace, maps)
             name = next((name for name in classes if kind_of(name) == kind), kind)
             traces.append(replace(trace, name=name, votes=np.zeros(len(classes)), note=_THIN_NOTE))
     return traces

@@ -39,7 +39,7 @@ class WeldMaps:
     classes: np.ndarray
     """Logits of which kind it would be."""
     thin: np.ndarray
-    """The mask, by `CELL`, of what is plainly thinner than the parent metal."""
+    """By `CELL`, what is plainly thinner than the metal round it, as `thin_cells` codes it."""
 
 
 def strip_of(scan: Scan, weld: WeldAxis, reading: FilmReading) -> Strip:
