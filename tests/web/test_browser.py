@@ -317,7 +317,7 @@ def small_station(tmp_path_factory, examples):
     with Server(tmp_path_factory.mktemp("station") / "ws") as server:
         ada = server.admin()
         ada.upload(examples["tofd"], job="Line 7")
-        cracked = ada.upload(examples["tofd"], name=f"cracked{examples['tofd'].suffix}")["weld"]
+        cracked = ada.upload(examples["pulse-echo"], name="cracked.nde")["weld"]
         ada.review(cracked)
         ada.write(f"welds/{cracked}/repair", version=ada.version(cracked))
         yield server
@@ -345,10 +345,10 @@ def test_the_first_view_preloads_every_module_that_it_imports():
     assert imported == {(STATIC / path).resolve() for path in re.findall(r'"(\S+\.js)"', index)}
 
 
-def test_the_threshold_detector_is_shown_as_the_built_in_detector(queue_page):
+def test_the_detectors_that_need_no_training_are_shown_by_name(queue_page):
     page = queue_page
-    open_weld(page, "pulse-echo")
-    expect(page.locator("dd", has_text="NOT APPROVED")).to_contain_text("Built-in detector")
+    open_weld(page, "tofd")
+    expect(page.locator("dd", has_text="NOT APPROVED")).to_contain_text("Shipped TOFD model")
     page.get_by_role("button", name="Settings…").click()
     expect(page.locator("option[value=threshold]")).to_have_text("Built-in detector")
     page.get_by_role("button", name="Cancel").click()
