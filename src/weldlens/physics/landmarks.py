@@ -90,8 +90,9 @@ def find_landmarks(scan: Scan) -> Landmarks | None:
     lateral = _follow(wave, first, sway, period, valid)
     if wall is None or wall <= first + period:
         return Landmarks(wave, period, lateral, None, sway)
-    back_wall = _follow(wave, wall, sway, period, valid)
-    if (start := _first_of_train(profile, wall, first, period)) is not None:
+    if (start := _first_of_train(profile, wall, first, period)) is None:
+        back_wall = _follow(wave, wall, sway, period, valid)
+    else:
         back_wall = replace(_follow(wave, round(start), sway, period, valid), row=start)
     return Landmarks(wave, period, lateral, back_wall, sway, converted)
 

@@ -30,9 +30,6 @@ class Calibration:
     def depth_mm(self, row: float) -> float:
         return self.pair.depth_mm((row - self.marks.lateral.row) * self.mm_per_row)
 
-    def row_at(self, depth_mm: float) -> float:
-        return self.marks.lateral.row + self.pair.extra_path_mm(depth_mm) / self.mm_per_row
-
     @property
     def wall_mm(self) -> float | None:
         return self.depth_mm(self.marks.back_wall.row) if self.marks.back_wall else None
